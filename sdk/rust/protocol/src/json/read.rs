@@ -54,6 +54,12 @@ fn is_at_non_finite_word(error: &serde_json::Error, text: &str) -> bool {
         .is_some_and(|rest| rest.starts_with("NaN") || rest.starts_with("Infinity"))
 }
 
+/// Any crate in a worker's build can turn on `arbitrary_precision`, under which
+/// serde_json hands over a fraction as an object with this key.
+fn is_disguised_number(key: &str) -> bool {
+    key == "$serde_json::private::Number" && "1e999".parse::<serde_json::Number>().is_ok()
+}
+
 #[derive(Clone, Copy)]
 struct Reader<'a> {
     depth: usize,
@@ -129,6 +135,10 @@ impl<'de> Visitor<'de> for Reader<'_> {
         let inside = self.inside()?;
         let mut object = Object::new();
         while let Some(key) = members.next_key::<String>()? {
+            if is_disguised_number(&key) {
+                let remedy = "turn off serde_json's `arbitrary_precision` feature";
+                return Err(self.refuse(JsonError::Unrepresentable(remedy.to_owned())));
+            }
             match object.entry(key) {
                 Entry::Vacant(slot) => slot.insert(members.next_value_seed(inside)?),
                 Entry::Occupied(slot) => {
