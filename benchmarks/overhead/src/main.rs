@@ -1,1 +1,63 @@
-fn main() {}
+//! Measures what Metewand itself costs, side by side with a baseline.
+
+mod comparison;
+mod comparisons;
+mod floor;
+mod host;
+mod table;
+mod worker;
+
+use std::num::NonZeroUsize;
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::PossibleValuesParser;
+use clap::{Parser, Subcommand};
+
+use crate::host::Host;
+
+/// Measures what Metewand itself costs
+#[derive(Parser)]
+#[command(args_conflicts_with_subcommands = true)]
+struct Arguments {
+    /// The comparisons to make [default: all]
+    #[arg(value_parser = PossibleValuesParser::new(comparisons::ALL.iter().map(|each| each.name)))]
+    names: Vec<String>,
+    /// How many times to run each side
+    #[arg(long, default_value = "7")]
+    runs: NonZeroUsize,
+    #[command(subcommand)]
+    mode: Option<Mode>,
+}
+
+#[derive(Subcommand)]
+enum Mode {
+    /// Serve any role of the worker protocol, doing nothing
+    Worker,
+}
+
+fn main() -> Result<()> {
+    let Arguments { names, runs, mode } = Arguments::parse();
+    match mode {
+        Some(Mode::Worker) => worker::serve(),
+        None => compare(&names, runs),
+    }
+}
+
+fn compare(names: &[String], runs: NonZeroUsize) -> Result<()> {
+    ensure!(
+        !cfg!(debug_assertions),
+        "an unoptimized baseline would flatter the host; run this with `cargo run --release`"
+    );
+    let host = Host::build()?;
+    let mut rows = Vec::new();
+    for comparison in comparisons::ALL {
+        if names.is_empty() || names.iter().any(|name| name == comparison.name) {
+            let medians = comparison
+                .measure(&host, runs)
+                .with_context(|| format!("cannot measure `{}`", comparison.name))?;
+            rows.push((comparison, medians));
+        }
+    }
+    table::print(&rows);
+    Ok(())
+}

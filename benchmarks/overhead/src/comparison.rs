@@ -1,0 +1,50 @@
+//! Times a subject beside its baseline.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::host::Host;
+
+pub struct Comparison {
+    pub name: &'static str,
+    pub subject: Side,
+    pub baseline: Side,
+}
+
+pub struct Side {
+    pub label: &'static str,
+    /// Makes one run from scratch, and gives its cost.
+    pub run: fn(&Host) -> Result<Duration>,
+}
+
+pub struct Medians {
+    pub subject: Duration,
+    pub baseline: Duration,
+}
+
+impl Comparison {
+    /// The sides alternate, since the machine's speed wanders.
+    pub fn measure(&self, host: &Host, runs: NonZeroUsize) -> Result<Medians> {
+        let (mut subject, mut baseline) = (Vec::new(), Vec::new());
+        for run in 1..=runs.get() {
+            let costs = ((self.subject.run)(host)?, (self.baseline.run)(host)?);
+            eprintln!(
+                "  {} {run}/{runs}: {:.1?} beside {:.1?}",
+                self.name, costs.0, costs.1
+            );
+            subject.push(costs.0);
+            baseline.push(costs.1);
+        }
+        Ok(Medians {
+            subject: median(subject),
+            baseline: median(baseline),
+        })
+    }
+}
+
+fn median(mut costs: Vec<Duration>) -> Duration {
+    costs.sort();
+    (costs[(costs.len() - 1) / 2] + costs[costs.len() / 2]) / 2
+}
