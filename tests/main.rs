@@ -1,0 +1,22 @@
+//! End-to-end tests of the real binary, one module for each topic. `builder` writes their
+//! benchmarks, and `worker.py` plays the workers.
+
+mod builder;
+
+mod capabilities;
+mod commands;
+mod datasets;
+mod environment;
+mod examples;
+mod failures;
+mod fixtures;
+mod mistakes;
+mod outputs;
+mod plan;
+mod plugins;
+mod reuse;
+mod stopping;
+mod store;
+mod summary;
+mod text;
+mod timing;
