@@ -1,0 +1,92 @@
+//! A launcher decides where and how a worker's process runs.
+
+use std::collections::BTreeMap;
+use std::os::fd::BorrowedFd;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Attachment, Result, Role};
+
+/// Most launchers change the [`Launch`] and pass it to [`crate::local::spawn`].
+pub trait Launcher: Send + Sync {
+    /// Starts the worker. An error is the attempt's `launch_failed`.
+    fn launch(&self, launch: Launch) -> Result<Box<dyn Process>>;
+}
+
+/// What to run.
+#[derive(Debug, Deserialize, Serialize)]
+pub struct Launch {
+    pub role: Role,
+    /// The program and its arguments.
+    pub command: Vec<String>,
+    /// With the attachment's variables, all that the worker gets.
+    pub environment: BTreeMap<String, String>,
+    /// The worker's private copy of its sources.
+    pub working_dir: PathBuf,
+    /// All else that the worker needs to read, apart from the system's own files.
+    pub read_only: Vec<PathBuf>,
+    /// All that it needs to write.
+    pub writable: Vec<PathBuf>,
+    /// The cores that it may run on. Empty for any.
+    pub cpus: Vec<usize>,
+    pub attachment: Attachment,
+}
+
+/// A running worker. Dropping it must end the worker and all that it started.
+pub trait Process: Send {
+    /// Asked once. The descriptors stay open as long as the handle lives.
+    fn descriptors(&self) -> ProcessDescriptors<'_>;
+
+    /// No error for a worker that has already exited.
+    fn signal(&mut self, signal: Signal) -> Result<()>;
+
+    /// How the worker exited; None while it runs.
+    fn reap(&mut self) -> Result<Option<Exit>>;
+
+    /// What the worker and its children have used so far.
+    fn usage(&mut self, _query: &UsageQuery) -> Result<Usage> {
+        Ok(Usage::default())
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct ProcessDescriptors<'a> {
+    /// Readable once the worker and all that it started have ended.
+    pub exit: BorrowedFd<'a>,
+    /// The worker's logs, non-blocking.
+    pub stdout: Option<BorrowedFd<'a>>,
+    pub stderr: Option<BorrowedFd<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+pub enum Signal {
+    /// Asks the worker to end.
+    Terminate,
+    /// Ends the worker and all that it started.
+    Kill,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
+pub enum Exit {
+    Code(i32),
+    Signal(i32),
+}
+
+#[derive(Clone, Copy, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct UsageQuery {
+    /// Start the peak afresh, from the memory in use now.
+    pub restart_peak: bool,
+}
+
+/// None for what the launcher cannot measure.
+#[derive(Clone, Debug, Default, Deserialize, PartialEq, Serialize)]
+#[serde(default)]
+pub struct Usage {
+    /// Since the launch.
+    pub cpu_time: Option<Duration>,
+    /// Since the peak was last restarted.
+    pub peak_memory_bytes: Option<u64>,
+}

@@ -1,0 +1,115 @@
+//! Runs a worker on this machine, so that nothing it starts outlives it or the host.
+//!
+//! Between the host and each worker stands a keeper process, joined to the host by a socket. The
+//! host sends it signals to pass on. It answers once, with the worker's exit status, after it has
+//! swept up every descendant. If the host dies, the keeper reads the end of the socket and sweeps.
+
+mod keeper;
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
+mod platform;
+
+use std::io::{ErrorKind, Read, Write};
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::path::Path;
+use std::process::{Child, Command, ExitStatus, Stdio};
+
+use command_fds::{CommandFdExt, FdMapping};
+use nix::libc;
+use nix::poll::{PollFd, PollFlags, poll};
+
+use crate::pipes::never_block;
+use crate::{Error, Exit, Launch, Process, ProcessDescriptors, Result, Signal};
+
+/// A killed process can linger in the kernel, on a stuck disk say. The keeper waits on alone.
+const RELEASE_WAIT_MS: u16 = 10_000;
+
+/// Starts `launch.command` in its own process group, with only the given environment and
+/// descriptors. It does not restrict what the worker can read or write.
+pub fn spawn(launch: Launch) -> Result<Box<dyn Process>> {
+    let (program, arguments) =
+        launch.command.split_first().ok_or_else(|| Error::new("the command is empty"))?;
+    let (socket, keepers_socket) = UnixStream::pair()?;
+    socket.set_nonblocking(true)?;
+
+    let mut command = Command::new(program);
+    command
+        .args(arguments)
+        .current_dir(&launch.working_dir)
+        .env_clear()
+        .envs(&launch.environment)
+        .envs(&launch.attachment.variables);
+    command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped()).process_group(0);
+    let (keepers_descriptor, cpus) =
+        (keepers_socket.as_raw_fd(), platform::Cpus::new(&launch.cpus)?);
+    // SAFETY: `split` makes only async-signal-safe calls, as the child of a threaded process must.
+    unsafe { command.pre_exec(move || keeper::split(keepers_descriptor, &cpus)) };
+    let mappings = launch
+        .attachment
+        .descriptors
+        .into_iter()
+        .map(|(child_fd, parent_fd)| FdMapping { parent_fd, child_fd });
+    command.fd_mappings(mappings.collect()).map_err(Error::new)?;
+
+    let keeper = command.spawn().map_err(|error| match error.kind() {
+        ErrorKind::NotFound if Path::new(program).is_file() => Error::new(format!("the interpreter that `{program}` asks for is missing; check its `#!` line, and that it has Unix line ends")),
+        ErrorKind::PermissionDenied => Error::new(format!("`{program}` is not executable; run `chmod +x` on it")),
+        _ => Error::new(format!("cannot run `{program}`: {error}")),
+    })?;
+    let process = Local { keeper, socket, exit: None };
+    let logs = process.descriptors();
+    [logs.stdout, logs.stderr].into_iter().flatten().try_for_each(never_block)?;
+    Ok(Box::new(process))
+}
+
+struct Local {
+    keeper: Child,
+    socket: UnixStream,
+    exit: Option<Exit>,
+}
+
+impl Process for Local {
+    fn descriptors(&self) -> ProcessDescriptors<'_> {
+        ProcessDescriptors {
+            exit: self.socket.as_fd(),
+            stdout: self.keeper.stdout.as_ref().map(AsFd::as_fd),
+            stderr: self.keeper.stderr.as_ref().map(AsFd::as_fd),
+        }
+    }
+
+    fn signal(&mut self, signal: Signal) -> Result<()> {
+        let number = if signal == Signal::Kill { libc::SIGKILL } else { libc::SIGTERM };
+        self.socket.write_all(&[number as u8]).or_else(|error| match error.kind() {
+            ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => Ok(()),
+            _ => Err(error.into()),
+        })
+    }
+
+    fn reap(&mut self) -> Result<Option<Exit>> {
+        if self.exit.is_none() {
+            let mut report = [0; 4];
+            let reported = match self.socket.read_exact(&mut report) {
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(None),
+                read => read.is_ok(),
+            };
+            // A keeper that was killed takes the worker with it, and its own status says so.
+            let own = self.keeper.wait()?;
+            let status =
+                if reported { ExitStatus::from_raw(i32::from_ne_bytes(report)) } else { own };
+            self.exit = status.code().map(Exit::Code).or(status.signal().map(Exit::Signal));
+        }
+        Ok(self.exit)
+    }
+}
+
+impl Drop for Local {
+    fn drop(&mut self) {
+        if self.exit.is_none() && self.signal(Signal::Kill).is_ok() {
+            let _ =
+                poll(&mut [PollFd::new(self.socket.as_fd(), PollFlags::POLLIN)], RELEASE_WAIT_MS);
+            let _ = self.reap();
+        }
+    }
+}

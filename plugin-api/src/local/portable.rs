@@ -1,0 +1,38 @@
+//! What the keeper can do on any Unix: it sweeps the worker's process group, and no further.
+
+use std::io;
+use std::os::fd::RawFd;
+
+use nix::libc;
+use nix::unistd::Pid;
+
+pub struct Cpus;
+
+impl Cpus {
+    pub fn new(_: &[usize]) -> io::Result<Self> {
+        Ok(Self)
+    }
+
+    pub fn apply(&self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+pub fn adopt_orphans() -> io::Result<()> {
+    Ok(())
+}
+
+pub fn die_with(_: Pid) -> io::Result<()> {
+    Ok(())
+}
+
+pub fn close_on_exec_from(_: RawFd) {}
+
+/// # Safety
+/// Nothing may use those descriptors again.
+pub unsafe fn close_from(first: RawFd) {
+    // SAFETY: the caller's promise.
+    unsafe { (first..libc::getdtablesize()).for_each(|descriptor| _ = libc::close(descriptor)) }
+}
+
+pub fn each_child(_: impl FnMut(Pid)) {}
