@@ -21,16 +21,10 @@ fn semantics_reach_only_an_evaluator_that_offers_to_take_them() {
         bench.run(manifest, 0);
         let asked = bench.asked("evaluate");
         let semantics = |name| {
-            let entry = asked
-                .iter()
-                .find(|entry| entry["script"]["name"] == name)
-                .unwrap();
+            let entry = asked.iter().find(|entry| entry["script"]["name"] == name).unwrap();
             entry["request"].get("problem_semantics").cloned()
         };
-        assert_eq!(
-            semantics("ruled"),
-            Some(json!({"norm": "l2", "tolerance": 0.5}))
-        );
+        assert_eq!(semantics("ruled"), Some(json!({"norm": "l2", "tolerance": 0.5})));
         assert_eq!(semantics("unruled"), Some(json!({})));
         assert_eq!(semantics("plain"), None);
     });
@@ -42,10 +36,7 @@ fn semantics_that_the_evaluator_cannot_take_are_a_mistake() {
         bench.write("problems.sum.semantics.norm = 'l2'");
         let output = bench.start(&["host", "run"]).wait(2);
         assert_mentions(&output.stderr, &["metewand.toml:", "problem_semantics"]);
-        assert_eq!(
-            (bench.asked("materialize"), bench.asked("prepare")),
-            (vec![], vec![])
-        );
+        assert_eq!((bench.asked("materialize"), bench.asked("prepare")), (vec![], vec![]));
         assert!(!bench.has_live_worker());
     });
 }
@@ -61,10 +52,7 @@ fn an_implementation_that_is_not_applicable_is_no_fault() {
         "#;
         let run = bench.run(manifest, 0);
         assert_eq!(column(&run.rows, "/status"), ["not_applicable"; 2]);
-        assert_has(
-            &run.rows[0],
-            json!({"failure": null, "time_ns": null, "metrics": null}),
-        );
+        assert_has(&run.rows[0], json!({"failure": null, "time_ns": null, "metrics": null}));
         assert_mentions(text(&run.rows[0]["reason"]), &["as the script says"]);
         assert!(bench.asked("prepare").is_empty());
     });
@@ -101,13 +89,7 @@ fn applicability_is_asked_before_preparing() {
 #[test]
 fn an_unknown_capability_is_ignored() {
     both_ways(|bench| {
-        bench.run(
-            "implementations.solver.command = ['./worker.py', 'offers=telepathy']",
-            0,
-        );
-        assert_eq!(
-            bench.conversation("implementation"),
-            "hello prepare execute reset shutdown"
-        );
+        bench.run("implementations.solver.command = ['./worker.py', 'offers=telepathy']", 0);
+        assert_eq!(bench.conversation("implementation"), "hello prepare execute reset shutdown");
     });
 }

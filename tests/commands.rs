@@ -53,22 +53,13 @@ fn run_and_status_count_alike_and_name_each_failure() {
         let run = bench.finish(bench.start(&["host", "run", "--output", "json"]), 1);
         for report in [run.output.json(), bench.json(&["status"])] {
             let counts = json!({"planned": 6, "ok": 2, "invalid": 2, "failed": 2, "skipped": 0, "not_applicable": 0});
-            assert_has(
-                &report,
-                json!({"run_id": run.rows[0]["run_id"], "counts": counts}),
-            );
+            assert_has(&report, json!({"run_id": run.rows[0]["run_id"], "counts": counts}));
             let failures = report["failures"].as_array().unwrap();
             assert_eq!(failures.len(), 4);
             for failure in failures {
                 let row = &run.with("diagnostic_id", text(&failure["diagnostic_id"]))[0];
-                for field in [
-                    "dataset",
-                    "problem",
-                    "implementation",
-                    "status",
-                    "failure",
-                    "reason",
-                ] {
+                for field in ["dataset", "problem", "implementation", "status", "failure", "reason"]
+                {
                     assert_eq!(failure[field], row[field]);
                 }
             }
@@ -76,10 +67,7 @@ fn run_and_status_count_alike_and_name_each_failure() {
         let words = bench.start(&["status"]).wait(0).stdout;
         assert_mentions(
             &words,
-            &[
-                text(&run.of("broken")[0]["diagnostic_id"]),
-                "the matrix is singular",
-            ],
+            &[text(&run.of("broken")[0]["diagnostic_id"]), "the matrix is singular"],
         );
     });
 }
@@ -89,14 +77,8 @@ fn explain_takes_a_unique_prefix_and_refuses_an_unknown_one() {
     both_ways(|bench| {
         let row = &bench.run(MIXED, 1).of("broken")[0];
         let id = text(&row["diagnostic_id"]);
-        assert_eq!(
-            &bench.json(&["explain", &id[..id.len() - 2]])["attempt"],
-            row
-        );
-        assert_mentions(
-            &bench.start(&["explain", "nothing"]).wait(2).stderr,
-            &["nothing"],
-        );
+        assert_eq!(&bench.json(&["explain", &id[..id.len() - 2]])["attempt"], row);
+        assert_mentions(&bench.start(&["explain", "nothing"]).wait(2).stderr, &["nothing"]);
     });
 }
 
@@ -104,15 +86,11 @@ fn explain_takes_a_unique_prefix_and_refuses_an_unknown_one() {
 fn the_command_that_explain_gives_repeats_the_failure() {
     both_ways(|bench| {
         let row = &bench.run(MIXED, 1).of("broken")[0];
-        let script = format!(
-            "metewand() {{ \"$0\" \"$@\"; }}; {}",
-            text(&bench.explain(row)["command"])
-        );
+        let script =
+            format!("metewand() {{ \"$0\" \"$@\"; }}; {}", text(&bench.explain(row)["command"]));
         let mut shell = bench.command("sh");
-        let again = bench.finish(
-            Running::start(shell.args(["-c", &script, env!("CARGO_BIN_EXE_metewand")])),
-            1,
-        );
+        let again = bench
+            .finish(Running::start(shell.args(["-c", &script, env!("CARGO_BIN_EXE_metewand")])), 1);
         assert_ne!(again.of("broken")[0]["run_id"], row["run_id"]);
         assert_eq!(again.of("broken")[0]["reason"], row["reason"]);
     });
@@ -124,18 +102,9 @@ fn paths_are_relative_to_the_manifest_whatever_the_current_folder() {
         both_ways(|bench| {
             bench.file("result.json", "{}");
             bench.write("problems.sum.result_schema = 'result.json'");
-            let path = bench
-                .dir
-                .strip_prefix(bench.dir.parent().unwrap())
-                .unwrap()
-                .join(path);
-            let running = Running::start(
-                bench
-                    .metewand()
-                    .current_dir(bench.home())
-                    .arg("run")
-                    .arg(path),
-            );
+            let path = bench.dir.strip_prefix(bench.dir.parent().unwrap()).unwrap().join(path);
+            let running =
+                Running::start(bench.metewand().current_dir(bench.home()).arg("run").arg(path));
             assert_eq!(column(&bench.finish(running, 0).rows, "/status"), ["ok"]);
         });
     }
@@ -145,18 +114,12 @@ fn paths_are_relative_to_the_manifest_whatever_the_current_folder() {
 fn results_go_where_they_are_sent() {
     both_ways(|bench| {
         bench.write("");
-        bench
-            .start(&["host", "run", "--output-dir", "../results"])
-            .wait(0);
+        bench.start(&["host", "run", "--output-dir", "../results"]).wait(0);
         assert!(!bench.dir.join(".metewand").exists());
         let rows = bench.export(&["--output-dir", "../results"]);
         assert_eq!(column(&rows, "/status"), ["ok"]);
 
-        assert!(
-            bench
-                .export(&["--output-dir", "../results", "--to", "rows.jsonl"])
-                .is_empty()
-        );
+        assert!(bench.export(&["--output-dir", "../results", "--to", "rows.jsonl"]).is_empty());
         let written = fs::read(bench.dir.join("rows.jsonl")).unwrap();
         assert_eq!(serde_json::from_slice::<Value>(&written).unwrap(), rows[0]);
     });
@@ -174,9 +137,6 @@ fn export_shows_the_manifest_as_last_run() {
 #[test]
 fn a_missing_manifest_is_wrong_usage() {
     both_ways(|bench| {
-        assert_mentions(
-            &bench.start(&["host", "run"]).wait(2).stderr,
-            &["metewand.toml"],
-        );
+        assert_mentions(&bench.start(&["host", "run"]).wait(2).stderr, &["metewand.toml"]);
     });
 }

@@ -16,15 +16,9 @@ fn one_materialization_serves_every_attempt() {
             implementations = { a = {}, b = {} }
         "#;
         let run = bench.run(manifest, 0);
-        assert_eq!(
-            bench.conversation("dataset_materializer"),
-            "hello materialize shutdown"
-        );
+        assert_eq!(bench.conversation("dataset_materializer"), "hello materialize shutdown");
         let materialize = &bench.asked("materialize")[0];
-        assert_eq!(
-            materialize["request"]["dataset_parameters"],
-            json!({"values": [1, 2]})
-        );
+        assert_eq!(materialize["request"]["dataset_parameters"], json!({"values": [1, 2]}));
         assert_eq!(materialize["seen"]["output_dir"], json!({}));
 
         let data = format!("seed {}", materialize["request"]["dataset_seed"]);
@@ -34,10 +28,7 @@ fn one_materialization_serves_every_attempt() {
                 [data.as_str(); 8]
             );
         }
-        assert_eq!(
-            column(&run.rows, "/dataset_digest"),
-            [text(&run.rows[0]["dataset_digest"]); 8]
-        );
+        assert_eq!(column(&run.rows, "/dataset_digest"), [text(&run.rows[0]["dataset_digest"]); 8]);
     });
 }
 
@@ -77,18 +68,12 @@ fn the_digest_follows_the_content() {
 fn files_are_a_materializers_source() {
     both_ways(|bench| {
         bench.file("raw/table.csv", "1,2");
-        bench.run(
-            "datasets.cooked = { files = ['raw/*'], command = ['./worker.py'] }",
-            0,
-        );
+        bench.run("datasets.cooked = { files = ['raw/*'], command = ['./worker.py'] }", 0);
         assert_eq!(
             bench.asked("materialize")[0]["seen"]["source_dir"],
             json!({"raw/table.csv": "1,2"})
         );
-        assert_eq!(
-            bench.asked("prepare")[0]["seen"]["dataset_dir"].get("raw/table.csv"),
-            None
-        );
+        assert_eq!(bench.asked("prepare")[0]["seen"]["dataset_dir"].get("raw/table.csv"), None);
     });
 }
 
@@ -110,10 +95,7 @@ fn altering_the_dataset_fails_that_attempt_and_no_other() {
             ]
         "#;
         let run = bench.run(manifest, 1);
-        assert_eq!(
-            column(&run.of("careless"), "/failure"),
-            ["dataset_mutation"; 10]
-        );
+        assert_eq!(column(&run.of("careless"), "/failure"), ["dataset_mutation"; 10]);
         assert_eq!(column(&run.of("honest"), "/status"), ["ok"; 2]);
 
         let seen = column(
@@ -129,14 +111,9 @@ fn altering_the_dataset_fails_that_attempt_and_no_other() {
 #[test]
 fn an_evaluator_may_not_alter_the_dataset_either() {
     both_ways(|bench| {
-        let run = bench.run(
-            "run.repetitions = 2\nproblems.sum.parameters.evaluate = ['overwrite']",
-            1,
-        );
-        assert_eq!(
-            column(&run.rows, "/failure"),
-            [json!("dataset_mutation"), Value::Null]
-        );
+        let run =
+            bench.run("run.repetitions = 2\nproblems.sum.parameters.evaluate = ['overwrite']", 1);
+        assert_eq!(column(&run.rows, "/failure"), [json!("dataset_mutation"), Value::Null]);
         let seen = column(&bench.asked("prepare"), "/seen/dataset_dir");
         assert_eq!(seen[0], seen[1]);
     });

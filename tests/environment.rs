@@ -25,10 +25,7 @@ fn every_role_starts_in_a_private_folder_with_a_cleared_environment() {
         let greetings = bench.asked("hello");
         assert_eq!(greetings.len(), 3);
         for seen in column(&greetings, "/seen") {
-            assert_has(
-                &seen,
-                json!({"cwd_mode": 0o700, "cwd_files": ["worker.py"]}),
-            );
+            assert_has(&seen, json!({"cwd_mode": 0o700, "cwd_files": ["worker.py"]}));
             assert!(!Path::new(text(&seen["cwd"])).starts_with(&bench.dir));
             assert_ne!(seen["process_group"], host);
 
@@ -37,16 +34,10 @@ fn every_role_starts_in_a_private_folder_with_a_cleared_environment() {
                 environment,
                 json!({"TZ": "UTC", "LANG": "C.UTF-8", "OMP_NUM_THREADS": "1"}),
             );
-            assert_eq!(
-                (environment.get("UNRELATED"), environment.get("PYTHONPATH")),
-                (None, None)
-            );
+            assert_eq!((environment.get("UNRELATED"), environment.get("PYTHONPATH")), (None, None));
             let temporary = column(&greetings, "/seen/environment/TMPDIR");
             assert_eq!(
-                temporary
-                    .iter()
-                    .filter(|&other| *other == environment["TMPDIR"])
-                    .count(),
+                temporary.iter().filter(|&other| *other == environment["TMPDIR"]).count(),
                 1
             );
         }
@@ -56,28 +47,16 @@ fn every_role_starts_in_a_private_folder_with_a_cleared_environment() {
 #[test]
 fn a_worker_gets_its_own_sources_and_those_of_all() {
     both_ways(|bench| {
-        for name in [
-            "shared.py",
-            "lib/a.py",
-            "lib/deep/b.py",
-            "lib/c.txt",
-            "unlisted.py",
-        ] {
+        for name in ["shared.py", "lib/a.py", "lib/deep/b.py", "lib/c.txt", "unlisted.py"] {
             bench.file(name, "");
         }
-        bench.run(
-            "sources = ['shared.py']\nimplementations.solver.sources = ['lib/**/*.py']",
-            0,
-        );
+        bench.run("sources = ['shared.py']\nimplementations.solver.sources = ['lib/**/*.py']", 0);
         let files = |role| bench.asked_of(role)[0]["seen"]["cwd_files"].clone();
         assert_eq!(
             files("implementation"),
             json!(["lib/a.py", "lib/deep/b.py", "shared.py", "worker.py"])
         );
-        assert_eq!(
-            files("problem_evaluator"),
-            json!(["shared.py", "worker.py"])
-        );
+        assert_eq!(files("problem_evaluator"), json!(["shared.py", "worker.py"]));
     });
 }
 
@@ -100,24 +79,13 @@ fn variables_reach_only_the_worker_that_names_them() {
     both_ways(|bench| {
         bench.write("implementations.solver = { env.MODE = 'a b', pass_env = ['TOKEN'] }");
         bench.finish(
-            Running::start(
-                bench
-                    .metewand()
-                    .args(["host", "run"])
-                    .env("TOKEN", "passed"),
-            ),
+            Running::start(bench.metewand().args(["host", "run"]).env("TOKEN", "passed")),
             0,
         );
         let environment = |role| bench.asked_of(role)[0]["seen"]["environment"].clone();
-        assert_has(
-            &environment("implementation"),
-            json!({"MODE": "a b", "TOKEN": "passed"}),
-        );
+        assert_has(&environment("implementation"), json!({"MODE": "a b", "TOKEN": "passed"}));
         let evaluators = environment("problem_evaluator");
-        assert_eq!(
-            (evaluators.get("MODE"), evaluators.get("TOKEN")),
-            (None, None)
-        );
+        assert_eq!((evaluators.get("MODE"), evaluators.get("TOKEN")), (None, None));
     });
 }
 
@@ -128,10 +96,8 @@ fn a_passed_value_is_never_stored_even_if_the_worker_prints_it() {
         bench.write(
             "implementations.solver = { pass_env = ['TOKEN'], parameters.execute = 'leak' }",
         );
-        let run = bench.finish(
-            Running::start(bench.metewand().args(["host", "run"]).env("TOKEN", VALUE)),
-            1,
-        );
+        let run = bench
+            .finish(Running::start(bench.metewand().args(["host", "run"]).env("TOKEN", VALUE)), 1);
         let explanation = bench.explain(&run.rows[0]);
         assert_mentions(&explanation["logs"].to_string(), &["the token is"]);
         assert!(!explanation.to_string().contains(VALUE));
@@ -152,11 +118,7 @@ fn numerical_libraries_are_told_the_thread_count() {
             bench.run(setting, 0);
             let environment = &bench.asked_of("implementation")[0]["seen"]["environment"];
             for library in ["OMP", "OPENBLAS", "MKL", "RAYON", "NUMBA"] {
-                assert_eq!(
-                    environment[format!("{library}_NUM_THREADS")],
-                    count,
-                    "{library}"
-                );
+                assert_eq!(environment[format!("{library}_NUM_THREADS")], count, "{library}");
             }
         });
     }

@@ -16,11 +16,7 @@ fn sum_compares_implementations_of_different_accuracy() {
             &["loop", "builtin", "pairwise", "fsum", "relative_error"],
         );
 
-        let error = |name| {
-            run.of(name)[0]["metrics"]["relative_error"]
-                .as_f64()
-                .unwrap()
-        };
+        let error = |name| run.of(name)[0]["metrics"]["relative_error"].as_f64().unwrap();
         assert!(error("fsum") <= f64::EPSILON / 2.0, "fsum rounds correctly");
         assert!(error("loop") > 10.0 * error("fsum"));
     });

@@ -17,29 +17,18 @@ fn fails_alone(bench: &Bench, table: &str, failure: &str, phase: &str) -> Value 
     assert_eq!(column(&run.of("faulty"), "/failure"), [failure; 2]);
 
     let row = run.of("faulty").remove(0);
-    assert_has(
-        &row,
-        json!({"status": "failed", "time_ns": null, "metrics": null}),
-    );
+    assert_has(&row, json!({"status": "failed", "time_ns": null, "metrics": null}));
     let explanation = bench.json(&["explain", text(&row["diagnostic_id"])]);
     assert_eq!(explanation["phase"], phase);
     assert!(!text(&explanation["advice"]).is_empty());
-    assert_mentions(
-        &bench.explain_in_words(&row),
-        &[failure, text(&explanation["advice"])],
-    );
+    assert_mentions(&bench.explain_in_words(&row), &[failure, text(&explanation["advice"])]);
     row
 }
 
 #[test]
 fn a_missing_executable_is_named() {
     both_ways(|bench| {
-        let row = fails_alone(
-            bench,
-            "command = ['no-such-solver']",
-            "launch_failed",
-            "launch",
-        );
+        let row = fails_alone(bench, "command = ['no-such-solver']", "launch_failed", "launch");
         assert_mentions(text(&row["reason"]), &["no-such-solver"]);
     });
 }
@@ -69,14 +58,7 @@ fn an_exit_with_a_request_open_is_a_crash() {
 
 #[test]
 fn a_clean_exit_with_a_request_open_is_a_crash_too() {
-    both_ways(|bench| {
-        drop(fails_alone(
-            bench,
-            "parameters.execute = 'quit'",
-            "crash",
-            "execute",
-        ))
-    });
+    both_ways(|bench| drop(fails_alone(bench, "parameters.execute = 'quit'", "crash", "execute")));
 }
 
 #[test]
@@ -90,12 +72,7 @@ fn a_fatal_signal_is_named() {
 #[test]
 fn a_crash_is_seen_though_a_child_holds_the_pipes() {
     both_ways(|bench| {
-        drop(fails_alone(
-            bench,
-            "parameters.execute = 'leave_child exit'",
-            "crash",
-            "execute",
-        ))
+        drop(fails_alone(bench, "parameters.execute = 'leave_child exit'", "crash", "execute"))
     });
 }
 
@@ -103,10 +80,7 @@ fn a_crash_is_seen_though_a_child_holds_the_pipes() {
 fn an_exceptions_traceback_is_behind_explain() {
     both_ways(|bench| {
         let row = fails_alone(bench, "parameters.execute = 'raise'", "crash", "execute");
-        assert_mentions(
-            &bench.explain_in_words(&row),
-            &["Traceback", "ZeroDivisionError"],
-        );
+        assert_mentions(&bench.explain_in_words(&row), &["Traceback", "ZeroDivisionError"]);
     });
 }
 
@@ -132,12 +106,8 @@ fn a_failure_response_keeps_its_code_message_and_details() {
 #[test]
 fn a_stray_line_after_the_handshake_breaks_the_protocol() {
     both_ways(|bench| {
-        let row = fails_alone(
-            bench,
-            "parameters.execute = 'babble hang'",
-            "protocol_error",
-            "execute",
-        );
+        let row =
+            fails_alone(bench, "parameters.execute = 'babble hang'", "protocol_error", "execute");
         assert_eq!(bench.explain(&row)["code"], "malformed_json");
     });
 }
@@ -156,9 +126,7 @@ fn the_attempt_after_a_crash_gets_a_new_process() {
 #[test]
 fn a_rejected_result_is_invalid_and_has_no_time() {
     both_ways(|bench| {
-        let row = &bench
-            .run("implementations.solver.parameters.answer = -1", 1)
-            .rows[0];
+        let row = &bench.run("implementations.solver.parameters.answer = -1", 1).rows[0];
         assert_has(
             row,
             json!({"status": "invalid", "verdict": "invalid", "failure": null, "time_ns": null}),
@@ -169,15 +137,10 @@ fn a_rejected_result_is_invalid_and_has_no_time() {
 #[test]
 fn the_other_verdicts_are_ok() {
     both_ways(|bench| {
-        let run = bench.run(
-            "problems.sum.grid.verdict = ['reached', 'not_reached', 'not_required']",
-            0,
-        );
+        let run =
+            bench.run("problems.sum.grid.verdict = ['reached', 'not_reached', 'not_required']", 0);
         assert_eq!(column(&run.rows, "/status"), ["ok"; 3]);
-        assert_eq!(
-            column(&run.rows, "/verdict"),
-            column(&run.rows, "/problem_parameters/verdict")
-        );
+        assert_eq!(column(&run.rows, "/verdict"), column(&run.rows, "/problem_parameters/verdict"));
     });
 }
 
@@ -193,10 +156,7 @@ fn a_failed_dataset_fails_only_its_own_attempts() {
             hanging = { timeout = "100ms", parameters.materialize = "hang" }
         "#;
         let run = bench.run(manifest, 1);
-        assert_eq!(
-            column(&run.with("dataset", "healthy"), "/status"),
-            ["ok"; 2]
-        );
+        assert_eq!(column(&run.with("dataset", "healthy"), "/status"), ["ok"; 2]);
         assert_eq!(run.with("failure", "dataset_failed").len(), 10);
         assert_eq!(bench.asked("prepare").len(), 2);
     });
@@ -219,9 +179,6 @@ fn a_failed_evaluator_fails_only_its_own_attempts() {
             column(&run.with("failure", "evaluator_failed"), "/time_ns"),
             vec![Value::Null; 6]
         );
-        assert_mentions(
-            text(&run.with("problem", "unranked")[0]["reason"]),
-            &["loss"],
-        );
+        assert_mentions(text(&run.with("problem", "unranked")[0]["reason"]), &["loss"]);
     });
 }

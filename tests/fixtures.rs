@@ -47,11 +47,7 @@ fn the_three_roles_form_a_chain() {
 #[test]
 fn the_evaluator_finds_a_wrong_answer() {
     both_ways(|bench| {
-        let run = run(
-            bench,
-            &format!("{CHAIN}[implementations.wrong]\nparameters.answer = 5"),
-            0,
-        );
+        let run = run(bench, &format!("{CHAIN}[implementations.wrong]\nparameters.answer = 5"), 0);
         assert_has(
             &run.of("wrong")[0],
             json!({"verdict": "not_reached", "metrics": {"absolute_error": 3}}),
@@ -62,14 +58,9 @@ fn the_evaluator_finds_a_wrong_answer() {
 #[test]
 fn a_nested_payload_reaches_the_evaluator() {
     both_ways(|bench| {
-        let manifest = CHAIN
-            .replace("./problem-evaluator", "./worker.py")
-            .replace("metrics_schema", "#");
-        run(
-            bench,
-            &format!("{manifest}env.METEWAND_TEST_RESULT_PAYLOAD = '1'"),
-            0,
-        );
+        let manifest =
+            CHAIN.replace("./problem-evaluator", "./worker.py").replace("metrics_schema", "#");
+        run(bench, &format!("{manifest}env.METEWAND_TEST_RESULT_PAYLOAD = '1'"), 0);
         let result = &bench.asked("evaluate")[0]["seen"]["result_dir"];
         assert_mentions(text(&result["result.json"]), &[r#""answer":8"#]);
         assert_mentions(text(&result["nested/payload.bin"]), &["0123456789"]);
@@ -83,16 +74,10 @@ fn both_streams_are_logs() {
         let run = run(bench, &format!("{manifest}env.METEWAND_TEST_LOGS = '1'"), 0);
         let explanation = bench.explain(&run.rows[0]);
         let logs = explanation["logs"].as_array().unwrap();
-        for (role, method) in [
-            ("implementation", "execute"),
-            ("problem_evaluator", "evaluate"),
-        ] {
+        for (role, method) in [("implementation", "execute"), ("problem_evaluator", "evaluate")] {
             for stream in ["stdout", "stderr"] {
                 let line = format!("{role} {stream}: {method}\n");
-                let log = logs
-                    .iter()
-                    .find(|log| text(&log["head"]).contains(&line))
-                    .expect(&line);
+                let log = logs.iter().find(|log| text(&log["head"]).contains(&line)).expect(&line);
                 assert_has(log, json!({"stream": stream, "dropped_bytes": 0}));
             }
         }
@@ -120,10 +105,7 @@ fn each_bad_mode_gives_its_own_typed_error() {
         assert_eq!(run.of("raw")[0]["status"], "ok");
         for mode in modes {
             let row = &run.of(mode)[0];
-            assert_has(
-                row,
-                json!({"status": "failed", "failure": "protocol_error"}),
-            );
+            assert_has(row, json!({"status": "failed", "failure": "protocol_error"}));
             assert_has(&bench.explain(row), json!({"phase": "hello", "code": mode}));
         }
     });
@@ -143,10 +125,6 @@ fn responses_in_fragments_are_read_whole() {
             &bench.explain(&run.rows[0]),
             json!({"phase": "prepare", "code": "unsupported_operation"}),
         );
-        assert!(
-            !run.output.stderr.contains("warning"),
-            "{}",
-            run.output.stderr
-        );
+        assert!(!run.output.stderr.contains("warning"), "{}", run.output.stderr);
     });
 }

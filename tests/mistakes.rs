@@ -15,11 +15,7 @@ command = ["./worker.py"]
 /// between « and », and mention `hint` elsewhere than in the lines that it quotes.
 fn assert_refused(table: &str, lines: &str, hint: &str) {
     let header = format!("[{table}]\n");
-    let base = if SOUND.contains(&header) {
-        SOUND.to_owned()
-    } else {
-        format!("{SOUND}{header}")
-    };
+    let base = if SOUND.contains(&header) { SOUND.to_owned() } else { format!("{SOUND}{header}") };
     let marked = base.replace(&header, &format!("{header}{lines}\n"));
     let manifest = marked.replace(['«', '»'], "");
     let span = position(&marked, '«')..=position(&marked.replace('«', ""), '»');
@@ -29,18 +25,12 @@ fn assert_refused(table: &str, lines: &str, hint: &str) {
         bench.write_verbatim(&manifest);
         let stderr = bench.start(&["host", "run"]).wait(2).stderr;
         let (_, place) = stderr.split_once("metewand.toml:").expect(&stderr);
-        let mut numbers = place
-            .split(|c: char| !c.is_ascii_digit())
-            .map(|n| n.parse().expect(&stderr));
+        let mut numbers =
+            place.split(|c: char| !c.is_ascii_digit()).map(|n| n.parse().expect(&stderr));
         let reported = (numbers.next().unwrap(), numbers.next().unwrap());
-        assert!(
-            span.contains(&reported),
-            "expected a place in {span:?}:\n{stderr}"
-        );
+        assert!(span.contains(&reported), "expected a place in {span:?}:\n{stderr}");
 
-        let unquoted = manifest
-            .lines()
-            .fold(stderr, |text, line| text.replace(line, ""));
+        let unquoted = manifest.lines().fold(stderr, |text, line| text.replace(line, ""));
         assert_mentions(&unquoted, &[hint]);
         assert!(bench.journal().is_empty(), "a worker was started");
     });
@@ -104,10 +94,7 @@ refused! {
 #[test]
 fn a_missing_part_is_named() {
     for part in ["dataset", "problem", "implementation"] {
-        let kept: Vec<_> = SOUND
-            .split("\n[")
-            .filter(|table| !table.starts_with(part))
-            .collect();
+        let kept: Vec<_> = SOUND.split("\n[").filter(|table| !table.starts_with(part)).collect();
         both_ways(|bench| {
             bench.write_verbatim(&kept.join("\n["));
             assert_mentions(

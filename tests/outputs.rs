@@ -5,13 +5,8 @@ use serde_json::json;
 use crate::builder::{assert_has, assert_mentions, both_ways, column, text};
 
 /// Faults that `worker.py` can give to the output of any role.
-const ENVELOPE: [&str; 5] = [
-    "no_manifest",
-    "cut_short",
-    "duplicate_keys",
-    "unknown_field",
-    "wrong_version",
-];
+const ENVELOPE: [&str; 5] =
+    ["no_manifest", "cut_short", "duplicate_keys", "unknown_field", "wrong_version"];
 /// Those of a dataset or a result.
 const INVENTORY: [&str; 11] = [
     "undeclared_file",
@@ -68,10 +63,7 @@ fn a_bad_dataset_never_reaches_an_implementation() {
     let faults = [&ENVELOPE[..], &INVENTORY].concat();
     both_ways(|bench| {
         let run = bench.run(&format!("datasets.faulty.grid.spoil = {faults:?}"), 1);
-        assert_eq!(
-            column(&run.rows, "/failure"),
-            vec!["dataset_failed"; faults.len()]
-        );
+        assert_eq!(column(&run.rows, "/failure"), vec!["dataset_failed"; faults.len()]);
         for row in &run.rows {
             assert_eq!(bench.explain(row)["phase"], "verify", "{row:#}");
         }
@@ -84,10 +76,7 @@ fn bad_metrics_fail_the_evaluator() {
     let faults = [&ENVELOPE[..], &DATA].concat();
     both_ways(|bench| {
         let run = bench.run(&format!("problems.faulty.grid.spoil = {faults:?}"), 1);
-        assert_eq!(
-            column(&run.rows, "/failure"),
-            vec!["evaluator_failed"; faults.len()]
-        );
+        assert_eq!(column(&run.rows, "/failure"), vec!["evaluator_failed"; faults.len()]);
     });
 }
 
@@ -95,10 +84,7 @@ fn bad_metrics_fail_the_evaluator() {
 fn each_attempt_writes_into_an_empty_folder() {
     both_ways(|bench| {
         bench.run("run = { repetitions = 2, warmup = 1 }", 0);
-        assert_eq!(
-            column(&bench.asked("execute"), "/seen/result_dir"),
-            vec![json!({}); 3]
-        );
+        assert_eq!(column(&bench.asked("execute"), "/seen/result_dir"), vec![json!({}); 3]);
     });
 }
 
@@ -106,10 +92,7 @@ fn each_attempt_writes_into_an_empty_folder() {
 fn a_result_schema_applies_by_path_or_inline() {
     for schema in ["'schemas/result.json'", "{ properties.answer.maximum = 6 }"] {
         both_ways(|bench| {
-            bench.file(
-                "schemas/result.json",
-                r#"{"properties": {"answer": {"maximum": 6}}}"#,
-            );
+            bench.file("schemas/result.json", r#"{"properties": {"answer": {"maximum": 6}}}"#);
             let manifest = format!(
                 "problems.sum.result_schema = {schema}
                 implementations = {{ within = {{}}, beyond.parameters.answer = 7 }}"
@@ -136,15 +119,9 @@ fn dataset_and_metrics_schemas_apply() {
             demanding = { datasets = ["good"], metrics_schema.required = ["loss"] }
         "#;
         let run = bench.run(manifest, 1);
-        assert_has(
-            &run.with("status", "ok")[0],
-            json!({"dataset": "good", "problem": "good"}),
-        );
+        assert_has(&run.with("status", "ok")[0], json!({"dataset": "good", "problem": "good"}));
         assert_eq!(run.with("dataset", "short")[0]["failure"], "dataset_failed");
         assert_eq!(run.with("dataset", "fixed")[0]["failure"], "dataset_failed");
-        assert_eq!(
-            run.with("problem", "demanding")[0]["failure"],
-            "evaluator_failed"
-        );
+        assert_eq!(run.with("problem", "demanding")[0]["failure"], "evaluator_failed");
     });
 }

@@ -21,29 +21,16 @@ fn parameters_grid_and_cases_combine() {
         "#;
         let run = bench.run(manifest, 0);
         let mut expected = Vec::new();
-        for (a, b) in [
-            (1, json!(0.5)),
-            (1, json!("x")),
-            (2, json!(0.5)),
-            (2, json!("x")),
-        ] {
+        for (a, b) in [(1, json!(0.5)), (1, json!("x")), (2, json!(0.5)), (2, json!("x"))] {
             expected.extend(
                 [(1, 2), (3, 4)]
                     .map(|(n, p)| json!({"a": a, "b": b, "n": n, "p": p, "shape": [3, 4]})),
             );
         }
-        let sent = column(
-            &bench.asked("prepare"),
-            "/request/implementation_parameters",
-        );
+        let sent = column(&bench.asked("prepare"), "/request/implementation_parameters");
         for actual in [sent, column(&run.rows, "/implementation_parameters")] {
             assert_eq!(actual.len(), 8);
-            assert!(
-                expected
-                    .iter()
-                    .all(|parameters| actual.contains(parameters)),
-                "{actual:#?}"
-            );
+            assert!(expected.iter().all(|parameters| actual.contains(parameters)), "{actual:#?}");
         }
     });
 }
@@ -52,16 +39,10 @@ fn parameters_grid_and_cases_combine() {
 fn the_grids_of_all_three_roles_multiply() {
     both_ways(|bench| {
         bench.run("datasets.d.grid.n = [1, 2]\nproblems.p.grid.k = [1, 2]\nimplementations.i.grid.b = [1, 2]", 0);
-        assert_eq!(
-            column(&bench.asked("materialize"), "/request/dataset_parameters/n"),
-            [1, 2]
-        );
+        assert_eq!(column(&bench.asked("materialize"), "/request/dataset_parameters/n"), [1, 2]);
         let prepared = column(&bench.asked("prepare"), "/request/problem_parameters");
         assert_eq!((prepared.len(), distinct(&prepared).len()), (8, 2));
-        assert_eq!(
-            column(&bench.asked("evaluate"), "/request/problem_parameters"),
-            prepared
-        );
+        assert_eq!(column(&bench.asked("evaluate"), "/request/problem_parameters"), prepared);
     });
 }
 
@@ -74,9 +55,7 @@ fn problems_and_implementations_choose_their_partners() {
             implementations = { i = {}, j.problems = ["q"] }
         "#;
         let name = |row: &Value| {
-            ["dataset", "problem", "implementation"]
-                .map(|field| text(&row[field]))
-                .concat()
+            ["dataset", "problem", "implementation"].map(|field| text(&row[field])).concat()
         };
         let mut names: Vec<_> = bench.run(manifest, 0).rows.iter().map(name).collect();
         names.sort();
@@ -110,10 +89,7 @@ fn each_round_has_one_attempt_of_every_implementation() {
         );
         let order = column(&bench.asked("execute"), "/script/tag");
         assert_eq!(order.len(), 12);
-        assert!(
-            order.chunks(3).all(|round| distinct(round).len() == 3),
-            "{order:?}"
-        );
+        assert!(order.chunks(3).all(|round| distinct(round).len() == 3), "{order:?}");
     });
 }
 
@@ -132,11 +108,7 @@ fn implementations_meet_the_same_seeds_and_datasets() {
         // NumPy's legacy generator and R's `set.seed` take no more.
         let dataset_seeds = column(&bench.asked("materialize"), "/request/dataset_seed");
         assert_eq!(dataset_seeds.len(), 3);
-        assert!(
-            sent.iter()
-                .chain(&dataset_seeds)
-                .all(|seed| number(seed) < 1 << 31)
-        );
+        assert!(sent.iter().chain(&dataset_seeds).all(|seed| number(seed) < 1 << 31));
     });
 }
 

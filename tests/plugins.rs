@@ -14,11 +14,7 @@ fn digest(plugins: Plugins, name: &str) -> Value {
 }
 
 fn named<'a>(list: &'a Value, name: &str) -> &'a Value {
-    list.as_array()
-        .unwrap()
-        .iter()
-        .find(|plugin| plugin["name"] == name)
-        .expect(name)
+    list.as_array().unwrap().iter().find(|plugin| plugin["name"] == name).expect(name)
 }
 
 #[test]
@@ -28,11 +24,8 @@ fn the_plugins_in_force_are_listed() {
         let listed = &bench.json(&["host", "plugins"])["plugins"];
         assert_eq!(listed.as_array().unwrap().len(), 3);
         let words = bench.start(&["host", "plugins"]).wait(0).stdout;
-        for (kind, name) in [
-            ("launcher", "local"),
-            ("transport", "pipe"),
-            ("validator", "schema"),
-        ] {
+        for (kind, name) in [("launcher", "local"), ("transport", "pipe"), ("validator", "schema")]
+        {
             let origin = match bench.plugins {
                 Plugins::BuiltIn => json!("built-in"),
                 Plugins::Shared => json!(library(name)),
@@ -43,10 +36,7 @@ fn the_plugins_in_force_are_listed() {
                 json!({"kind": kind, "origin": origin, "sha256": digest(bench.plugins, name), "options": {}}),
             );
             assert_eq!(plugin["roles"].as_array().unwrap().len(), 3);
-            assert_mentions(
-                &words,
-                &[kind, name, text(&plugin["version"]), text(&origin)],
-            );
+            assert_mentions(&words, &[kind, name, text(&plugin["version"]), text(&origin)]);
         }
         assert!(bench.journal().is_empty());
     });
@@ -106,10 +96,7 @@ fn a_library_that_will_not_load_stops_the_host() {
         both_ways(|bench| {
             bench.file("libmine.so", content);
             bench.write("implementations.solver.launcher.path = 'libmine.so'");
-            assert_mentions(
-                &bench.start(&["host", "run"]).wait(3).stderr,
-                &["libmine.so"],
-            );
+            assert_mentions(&bench.start(&["host", "run"]).wait(3).stderr, &["libmine.so"]);
             assert!(bench.journal().is_empty());
         });
     }
@@ -128,10 +115,7 @@ fn a_pinned_library_must_have_its_digest() {
     both_ways(|bench| {
         bench.write(&pinned(&"0".repeat(64)));
         assert_mentions(&bench.start(&["host", "run"]).wait(3).stderr, &[&actual]);
-        assert_eq!(
-            column(&bench.run(&pinned(&actual), 0).rows, "/status"),
-            ["ok"]
-        );
+        assert_eq!(column(&bench.run(&pinned(&actual), 0).rows, "/status"), ["ok"]);
     });
 }
 

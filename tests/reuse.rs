@@ -39,18 +39,12 @@ fn reuse_can_be_turned_off() {
 
 #[test]
 fn cold_timing_launches_a_process_for_each_attempt() {
-    assert_conversation(
-        "run.timing = 'cold_end_to_end'",
-        &["hello prepare execute shutdown"; 2],
-    );
+    assert_conversation("run.timing = 'cold_end_to_end'", &["hello prepare execute shutdown"; 2]);
 }
 
 #[test]
 fn warmup_is_neither_recorded_nor_evaluated() {
-    assert_conversation(
-        "run.warmup = 2",
-        &["hello", CYCLE, CYCLE, CYCLE, CYCLE, "shutdown"],
-    );
+    assert_conversation("run.warmup = 2", &["hello", CYCLE, CYCLE, CYCLE, CYCLE, "shutdown"]);
 }
 
 #[test]
@@ -64,24 +58,16 @@ fn each_new_process_is_warmed_up() {
 #[test]
 fn each_configuration_is_warmed_up() {
     both_ways(|bench| {
-        bench.run(
-            "run.warmup = 1\nimplementations.solver.grid.block = [1, 2]",
-            0,
-        );
-        assert_eq!(
-            column(&bench.asked("execute"), "/script/block"),
-            [1, 1, 2, 2]
-        );
+        bench.run("run.warmup = 1\nimplementations.solver.grid.block = [1, 2]", 0);
+        assert_eq!(column(&bench.asked("execute"), "/script/block"), [1, 1, 2, 2]);
     });
 }
 
 #[test]
 fn warmup_needs_a_worker_that_can_reset() {
     both_ways(|bench| {
-        let run = bench.run(
-            "run.warmup = 1\nimplementations.solver.parameters.reset = 'decline'",
-            1,
-        );
+        let run =
+            bench.run("run.warmup = 1\nimplementations.solver.parameters.reset = 'decline'", 1);
         assert_eq!(column(&run.rows, "/failure"), ["worker_error"]);
         assert_mentions(text(&run.rows[0]["reason"]), &["warmup"]);
     });
@@ -91,14 +77,8 @@ fn warmup_needs_a_worker_that_can_reset() {
 fn the_evaluator_is_one_separate_process() {
     both_ways(|bench| {
         bench.run("run.repetitions = 2", 0);
-        assert_eq!(
-            bench.conversation("problem_evaluator"),
-            "hello evaluate evaluate shutdown"
-        );
-        assert_ne!(
-            bench.asked("evaluate")[0]["pid"],
-            bench.asked("execute")[0]["pid"]
-        );
+        assert_eq!(bench.conversation("problem_evaluator"), "hello evaluate evaluate shutdown");
+        assert_ne!(bench.asked("evaluate")[0]["pid"], bench.asked("execute")[0]["pid"]);
         assert_eq!(
             column(&bench.asked_of("problem_evaluator"), "/request/id"),
             ["0", "1", "2", "3"]

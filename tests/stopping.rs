@@ -22,10 +22,7 @@ fn a_timeout_stops_a_stubborn_solver_and_its_child_even_behind_a_wrapper() {
             );
             let run = bench.run(&manifest, 1);
             let stubborn = run.of("stubborn");
-            assert_eq!(
-                column(&stubborn, "/status"),
-                ["failed", "skipped", "skipped"]
-            );
+            assert_eq!(column(&stubborn, "/status"), ["failed", "skipped", "skipped"]);
             assert_has(&stubborn[0], json!({"failure": "timeout", "time_ns": null}));
             assert_mentions(text(&stubborn[0]["reason"]), &["1s"]);
             assert_mentions(text(&bench.explain(&stubborn[0])["advice"]), &["timeout"]);
@@ -45,10 +42,7 @@ fn a_timeout_bounds_preparation_and_skips_only_that_seed() {
         let run = bench.run(manifest, 1);
         let timed_out = run.with("failure", "timeout");
         assert_eq!(column(&timed_out, "/seed_index"), [0, 1]);
-        assert_eq!(
-            column(&run.with("status", "skipped"), "/seed_index"),
-            [0, 1]
-        );
+        assert_eq!(column(&run.with("status", "skipped"), "/seed_index"), [0, 1]);
         assert_eq!(bench.explain(&timed_out[0])["phase"], "prepare");
     });
 }
@@ -92,10 +86,7 @@ fn ctrl_c_keeps_the_finished_attempts() {
     both_ways(|bench| {
         let running = bench.run_until(STUCK_IN_THE_THIRD, "child", 1);
         running.signal(Signal::SIGINT);
-        assert_eq!(
-            column(&bench.finish(running, 130).rows, "/status"),
-            ["ok"; 2]
-        );
+        assert_eq!(column(&bench.finish(running, 130).rows, "/status"), ["ok"; 2]);
         assert!(files_below(&bench.home().join("tmp")).is_empty());
     });
 }
@@ -108,21 +99,15 @@ fn killing_the_host_ends_its_workers_and_loses_no_finished_attempt() {
         running.kill();
         wait_until("the workers to end", || !bench.has_live_worker());
         assert_eq!(column(&bench.export(&[]), "/status"), ["ok"; 2]);
-        assert_eq!(
-            column(&bench.run(STUCK_IN_THE_THIRD, 0).rows, "/status"),
-            ["ok"; 5]
-        );
+        assert_eq!(column(&bench.run(STUCK_IN_THE_THIRD, 0).rows, "/status"), ["ok"; 5]);
     });
 }
 
 #[test]
 fn an_attempt_that_spans_a_suspension_is_measured_again() {
     both_ways(|bench| {
-        let running = bench.run_until(
-            "implementations.solver.parameters.execute = 'wait'",
-            "execute",
-            1,
-        );
+        let running =
+            bench.run_until("implementations.solver.parameters.execute = 'wait'", "execute", 1);
         running.signal(Signal::SIGSTOP);
         running.signal(Signal::SIGCONT);
         bench.release();

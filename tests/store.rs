@@ -19,18 +19,12 @@ fn a_result_is_stored_with_what_produced_it() {
             provenance,
             json!({"product_version": env!("CARGO_PKG_VERSION"), "git_commit": null}),
         );
-        assert_mentions(
-            &provenance["machine"].to_string(),
-            &[std::env::consts::ARCH],
-        );
+        assert_mentions(&provenance["machine"].to_string(), &[std::env::consts::ARCH]);
 
         let [worker, helper] = ["worker.py", "helper.py"].map(|name| sha256(&bench.dir.join(name)));
         for (role, sources) in [
             ("dataset", json!({"worker.py": worker})),
-            (
-                "implementation",
-                json!({"helper.py": helper, "worker.py": worker}),
-            ),
+            ("implementation", json!({"helper.py": helper, "worker.py": worker})),
             ("evaluator", json!({"worker.py": worker})),
         ] {
             let recorded = &provenance["workers"][role];
@@ -39,15 +33,8 @@ fn a_result_is_stored_with_what_produced_it() {
                 json!({"sdk": {"name": "scripted", "version": "1.2.3"}, "sources": sources}),
             );
             let plugins = recorded["plugins"].as_array().unwrap();
-            assert_mentions(
-                &json!(column(plugins, "/name")).to_string(),
-                &["local", "pipe"],
-            );
-            assert!(
-                plugins
-                    .iter()
-                    .all(|plugin| !text(&plugin["version"]).is_empty())
-            );
+            assert_mentions(&json!(column(plugins, "/name")).to_string(), &["local", "pipe"]);
+            assert!(plugins.iter().all(|plugin| !text(&plugin["version"]).is_empty()));
         }
     });
 }
@@ -57,9 +44,7 @@ fn a_result_is_stored_with_what_produced_it() {
 fn the_git_commit_is_recorded() {
     both_ways(|bench| {
         let git = |arguments: &str| {
-            Running::start(bench.command("git").args(arguments.split(' ')))
-                .wait(0)
-                .stdout
+            Running::start(bench.command("git").args(arguments.split(' '))).wait(0).stdout
         };
         bench.write("");
         git("init");
@@ -83,12 +68,10 @@ fn the_store_is_a_sound_database_with_a_schema_version() {
             .find(|file| fs::read(file).unwrap().starts_with(b"SQLite format 3"))
             .unwrap();
         let database = Connection::open(path).unwrap();
-        let check: String = database
-            .pragma_query_value(None, "integrity_check", |row| row.get(0))
-            .unwrap();
-        let version: i32 = database
-            .pragma_query_value(None, "user_version", |row| row.get(0))
-            .unwrap();
+        let check: String =
+            database.pragma_query_value(None, "integrity_check", |row| row.get(0)).unwrap();
+        let version: i32 =
+            database.pragma_query_value(None, "user_version", |row| row.get(0)).unwrap();
         assert_eq!(check, "ok");
         assert!(version > 0);
     });
@@ -100,14 +83,8 @@ fn during_a_run_others_may_read_but_not_write() {
         let manifest =
             "run.repetitions = 3\nimplementations.solver.parameters.execute = ['', 'wait']";
         let first = bench.run_until(manifest, "execute", 2);
-        assert_has(
-            &bench.json(&["status"])["counts"],
-            json!({"planned": 3, "ok": 1}),
-        );
-        assert_mentions(
-            &bench.start(&["host", "run"]).wait(3).stderr,
-            &["another run", "holds"],
-        );
+        assert_has(&bench.json(&["status"])["counts"], json!({"planned": 3, "ok": 1}));
+        assert_mentions(&bench.start(&["host", "run"]).wait(3).stderr, &["another run", "holds"]);
         bench.release();
         assert_eq!(column(&bench.finish(first, 0).rows, "/status"), ["ok"; 3]);
     });
@@ -117,9 +94,7 @@ fn during_a_run_others_may_read_but_not_write() {
 fn an_output_directory_that_cannot_be_made_stops_the_run_before_it_starts() {
     both_ways(|bench| {
         bench.write("");
-        let output = bench
-            .start(&["host", "run", "--output-dir", "worker.py/results"])
-            .wait(3);
+        let output = bench.start(&["host", "run", "--output-dir", "worker.py/results"]).wait(3);
         assert_mentions(&output.stderr, &["worker.py/results"]);
         assert!(bench.journal().is_empty());
     });

@@ -10,10 +10,7 @@ use crate::builder::{
 fn compare(bench: &Bench, manifest: &str, status: i32) -> (Run, Vec<Value>) {
     bench.write(manifest);
     let run = bench.finish(bench.start(&["host", "run", "--output", "json"]), status);
-    let entries = run.output.json()["summary"][0]["implementations"]
-        .as_array()
-        .unwrap()
-        .clone();
+    let entries = run.output.json()["summary"][0]["implementations"].as_array().unwrap().clone();
     (run, entries)
 }
 
@@ -30,15 +27,10 @@ fn the_table_has_every_comparison_and_contestant() {
         let table = bench.run(manifest, 1).output.stdout;
         assert_mentions(
             &table,
-            &[
-                "small", "large", "fit", "time", "prepare", "ratio", "error", "1 thread",
-            ],
+            &["small", "large", "fit", "time", "prepare", "ratio", "error", "1 thread"],
         );
         let count = |parts: &[&str]| {
-            table
-                .lines()
-                .filter(|line| parts.iter().all(|part| line.contains(part)))
-                .count()
+            table.lines().filter(|line| parts.iter().all(|part| line.contains(part))).count()
         };
         assert_eq!(count(&["rough", "4321", "…", "2 ok"]), 2, "{table}");
         assert_eq!(count(&["broken", "2 failed"]), 2, "{table}");
@@ -52,28 +44,20 @@ fn the_figures_are_those_of_the_ok_rows() {
             "run.repetitions = 3\nimplementations = { a = {}, b.parameters.execute = 'dawdle' }";
         let (run, entries) = compare(bench, manifest, 0);
         let sorted = |name, field| {
-            let mut times: Vec<_> = column(&run.of(name), field)
-                .iter()
-                .map(|time| number(time) as f64)
-                .collect();
+            let mut times: Vec<_> =
+                column(&run.of(name), field).iter().map(|time| number(time) as f64).collect();
             times.sort_by(f64::total_cmp);
             times
         };
         let fastest = sorted("a", "/time_ns")[1].min(sorted("b", "/time_ns")[1]);
         for name in ["a", "b"] {
-            let entry = entries
-                .iter()
-                .find(|entry| entry["implementation"] == name)
-                .unwrap();
+            let entry = entries.iter().find(|entry| entry["implementation"] == name).unwrap();
             let times = sorted(name, "/time_ns");
             assert_eq!(
                 ["min", "median", "max"].map(|figure| entry["time_ns"][figure].as_f64().unwrap()),
                 times[..]
             );
-            assert_eq!(
-                entry["prepare_time_ns"]["median"],
-                sorted(name, "/prepare_time_ns")[1]
-            );
+            assert_eq!(entry["prepare_time_ns"]["median"], sorted(name, "/prepare_time_ns")[1]);
             assert_eq!(entry["ratio"], times[1] / fastest);
         }
     });
@@ -99,10 +83,7 @@ fn only_those_that_reach_the_target_are_ranked() {
 fn one_repetition_has_no_spread() {
     both_ways(|bench| {
         let table = bench.run("", 0).output.stdout;
-        let line = table
-            .lines()
-            .find(|line| line.contains("solver"))
-            .expect(&table);
+        let line = table.lines().find(|line| line.contains("solver")).expect(&table);
         assert!(line.contains("1 ok") && !line.contains('…'), "{line}");
     });
 }
@@ -124,13 +105,7 @@ fn progress_is_a_bar_on_a_terminal() {
         bench
             .write("run.repetitions = 3\nimplementations.solver.parameters.execute = ['', 'wait']");
         let mut python = bench.command("python3");
-        python.args([
-            "-c",
-            ON_A_TERMINAL,
-            env!("CARGO_BIN_EXE_metewand"),
-            "host",
-            "run",
-        ]);
+        python.args(["-c", ON_A_TERMINAL, env!("CARGO_BIN_EXE_metewand"), "host", "run"]);
         let mut running = Running::start(python.env("TERM", "xterm"));
         wait_until("a bar that is partly full", || {
             running.assert_alive();

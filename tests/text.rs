@@ -26,16 +26,10 @@ fn parameters_and_arguments_arrive_and_are_exported_unchanged() {
         );
         let run = bench.run(&manifest, 0);
         assert_eq!(
-            json!(column(
-                &bench.asked("prepare"),
-                "/request/implementation_parameters/value"
-            )),
+            json!(column(&bench.asked("prepare"), "/request/implementation_parameters/value")),
             values
         );
-        assert_eq!(
-            json!(column(&run.rows, "/implementation_parameters/value")),
-            values
-        );
+        assert_eq!(json!(column(&run.rows, "/implementation_parameters/value")), values);
         assert_eq!(
             bench.asked_of("implementation")[0]["seen"]["arguments"],
             json!(["note=$HOME; echo * {seed}"])
@@ -46,26 +40,12 @@ fn parameters_and_arguments_arrive_and_are_exported_unchanged() {
 #[test]
 fn a_name_is_any_text() {
     let long = "n".repeat(300);
-    let names = [
-        "with spaces",
-        "Ångström",
-        "a/b.c",
-        "</script><b>",
-        "=1+1",
-        "a_b & 5%",
-        "\x1b[2J",
-        &long,
-    ];
-    let tables = |kind| {
-        names
-            .map(|name| format!("{kind}.{} = {{}}\n", json!(name)))
-            .concat()
-    };
-    for (kind, field) in [
-        ("datasets", "dataset"),
-        ("problems", "problem"),
-        ("implementations", "implementation"),
-    ] {
+    let names =
+        ["with spaces", "Ångström", "a/b.c", "</script><b>", "=1+1", "a_b & 5%", "\x1b[2J", &long];
+    let tables = |kind| names.map(|name| format!("{kind}.{} = {{}}\n", json!(name))).concat();
+    for (kind, field) in
+        [("datasets", "dataset"), ("problems", "problem"), ("implementations", "implementation")]
+    {
         both_ways(|bench| {
             let run = bench.run(&tables(kind), 0);
             for name in names {
@@ -79,23 +59,11 @@ fn a_name_is_any_text() {
 #[test]
 fn line_ends_and_a_byte_order_mark_change_nothing() {
     both_ways(|bench| {
-        let clean = bench
-            .run("implementations.solver.parameters.answer = 8", 0)
-            .rows
-            .remove(0);
+        let clean = bench.run("implementations.solver.parameters.answer = 8", 0).rows.remove(0);
         let manifest = fs::read_to_string(bench.dir.join("metewand.toml")).unwrap();
-        bench.file(
-            "metewand.toml",
-            format!("\u{feff}{}", manifest.replace('\n', "\r\n")),
-        );
+        bench.file("metewand.toml", format!("\u{feff}{}", manifest.replace('\n', "\r\n")));
         let row = &bench.finish(bench.start(&["host", "run"]), 0).rows[0];
-        for field in [
-            "status",
-            "metrics",
-            "seed",
-            "dataset_digest",
-            "problem_contract_id",
-        ] {
+        for field in ["status", "metrics", "seed", "dataset_digest", "problem_contract_id"] {
             assert_eq!(row[field], clean[field], "{field}");
         }
     });
@@ -104,10 +72,7 @@ fn line_ends_and_a_byte_order_mark_change_nothing() {
 #[test]
 fn garbled_logs_harm_neither_the_attempt_nor_the_terminal() {
     both_ways(|bench| {
-        let run = bench.run(
-            "implementations.solver.grid.execute = ['garble', 'garble exit']",
-            1,
-        );
+        let run = bench.run("implementations.solver.grid.execute = ['garble', 'garble exit']", 1);
         assert_eq!(column(&run.rows, "/status"), ["ok", "failed"]);
         let mut shown =
             run.output.stdout + &run.output.stderr + &bench.start(&["status"]).wait(0).stdout;
@@ -123,24 +88,16 @@ fn garbled_logs_harm_neither_the_attempt_nor_the_terminal() {
 #[test]
 fn a_flood_of_logs_keeps_its_head_and_tail() {
     both_ways(|bench| {
-        let row = &bench
-            .run("implementations.solver.parameters.execute = 'flood'", 0)
-            .rows[0];
+        let row = &bench.run("implementations.solver.parameters.execute = 'flood'", 0).rows[0];
         let log = &bench.explain(row)["logs"][0];
         assert_has(log, json!({"role": "implementation", "stream": "stdout"}));
         let (head, tail) = (text(&log["head"]), text(&log["tail"]));
         assert!(head.starts_with("first words") && tail.ends_with("last words\n"));
         let written = 300_000_000 + "first words".len() + "last words\n".len();
-        assert_eq!(
-            number(&log["dropped_bytes"]),
-            (written - head.len() - tail.len()) as u64
-        );
+        assert_eq!(number(&log["dropped_bytes"]), (written - head.len() - tail.len()) as u64);
 
         let files = files_below(&bench.dir.join(".metewand"));
-        let stored: u64 = files
-            .iter()
-            .map(|file| file.metadata().unwrap().len())
-            .sum();
+        let stored: u64 = files.iter().map(|file| file.metadata().unwrap().len()).sum();
         assert!(stored < 2_000_000, "{stored} bytes");
     });
 }

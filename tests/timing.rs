@@ -20,26 +20,15 @@ fn assert_scope(timing: &str, steps: u64, outside: (&str, &str)) {
         assert_eq!(row["timing"], timing);
         let arrival = |(role, method)| {
             let entries = bench.asked_of(role);
-            number(
-                &entries
-                    .iter()
-                    .find(|entry| entry["method"] == method)
-                    .unwrap()["at_ns"],
-            )
+            number(&entries.iter().find(|entry| entry["method"] == method).unwrap()["at_ns"])
         };
         let between = |earlier, later| arrival(later) - arrival(earlier) - DAWDLE_NS;
 
         let bounds = steps * DAWDLE_NS..=between(outside, ("problem_evaluator", "evaluate"));
-        assert!(
-            bounds.contains(&number(&row["time_ns"])),
-            "{bounds:?} {row:#}"
-        );
+        assert!(bounds.contains(&number(&row["time_ns"])), "{bounds:?} {row:#}");
         let bounds =
             DAWDLE_NS..=between(("implementation", "hello"), ("implementation", "execute"));
-        assert!(
-            bounds.contains(&number(&row["prepare_time_ns"])),
-            "{bounds:?} {row:#}"
-        );
+        assert!(bounds.contains(&number(&row["prepare_time_ns"])), "{bounds:?} {row:#}");
     });
 }
 
@@ -55,9 +44,5 @@ fn prepare_and_execute_leaves_out_the_start() {
 
 #[test]
 fn cold_end_to_end_covers_the_start_but_not_the_dataset() {
-    assert_scope(
-        "cold_end_to_end",
-        3,
-        ("dataset_materializer", "materialize"),
-    );
+    assert_scope("cold_end_to_end", 3, ("dataset_materializer", "materialize"));
 }

@@ -10,36 +10,22 @@ impl Bench {
     /// Every request so far, in order, with what the worker saw around it.
     pub fn journal(&self) -> Vec<Value> {
         let journal = fs::read_to_string(self.home().join("journal.jsonl")).unwrap_or_default();
-        let whole_lines = journal
-            .split_inclusive('\n')
-            .filter(|line| line.ends_with('\n'));
-        whole_lines
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect()
+        let whole_lines = journal.split_inclusive('\n').filter(|line| line.ends_with('\n'));
+        whole_lines.map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     pub fn asked(&self, method: &str) -> Vec<Value> {
-        self.journal()
-            .into_iter()
-            .filter(|entry| entry["method"] == method)
-            .collect()
+        self.journal().into_iter().filter(|entry| entry["method"] == method).collect()
     }
 
     pub fn asked_of(&self, role: &str) -> Vec<Value> {
-        self.journal()
-            .into_iter()
-            .filter(|entry| entry["role"] == role)
-            .collect()
+        self.journal().into_iter().filter(|entry| entry["role"] == role).collect()
     }
 
     /// The methods that a role was sent, separated by spaces.
     pub fn conversation(&self, role: &str) -> String {
         let entries = self.asked_of(role);
-        entries
-            .iter()
-            .map(|entry| text(&entry["method"]))
-            .collect::<Vec<_>>()
-            .join(" ")
+        entries.iter().map(|entry| text(&entry["method"])).collect::<Vec<_>>().join(" ")
     }
 
     /// Ends the deed `wait`, now and from now on.

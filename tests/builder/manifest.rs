@@ -23,10 +23,9 @@ impl Plugins {
     pub fn choose(self, name: &str) -> String {
         match self {
             Self::BuiltIn => format!("'{name}'"),
-            Self::Shared => format!(
-                "{{ path = {} }}",
-                Value::from(library(name).to_str().unwrap())
-            ),
+            Self::Shared => {
+                format!("{{ path = {} }}", Value::from(library(name).to_str().unwrap()))
+            }
         }
     }
 
@@ -48,9 +47,7 @@ pub fn library(name: &str) -> PathBuf {
 pub fn complete(manifest: &str) -> String {
     let mut root: Table = manifest.parse().unwrap();
     root.entry("name").or_insert("test".into());
-    table(&mut root, "run")
-        .entry("repetitions")
-        .or_insert(1.into());
+    table(&mut root, "run").entry("repetitions").or_insert(1.into());
     for dataset in entries(&mut root, "datasets", "numbers") {
         if !dataset.contains_key("files") {
             default_command(dataset);
@@ -64,9 +61,7 @@ pub fn complete(manifest: &str) -> String {
 }
 
 fn default_command(worker: &mut Table) {
-    worker
-        .entry("command")
-        .or_insert(vec!["./worker.py"].into());
+    worker.entry("command").or_insert(vec!["./worker.py"].into());
 }
 
 fn entries<'a>(
@@ -78,15 +73,9 @@ fn entries<'a>(
     if entries.is_empty() {
         table(entries, default);
     }
-    entries
-        .iter_mut()
-        .map(|(_, entry)| entry.as_table_mut().unwrap())
+    entries.iter_mut().map(|(_, entry)| entry.as_table_mut().unwrap())
 }
 
 fn table<'a>(parent: &'a mut Table, key: &str) -> &'a mut Table {
-    parent
-        .entry(key)
-        .or_insert(Table::new().into())
-        .as_table_mut()
-        .unwrap()
+    parent.entry(key).or_insert(Table::new().into()).as_table_mut().unwrap()
 }

@@ -81,10 +81,7 @@ impl Bench {
 
     /// Writes a manifest with nothing added but a last table, `[plugins]`.
     pub fn write_verbatim(&self, manifest: &str) {
-        self.file(
-            "metewand.toml",
-            format!("{manifest}\n{}", self.plugins.table()),
-        );
+        self.file("metewand.toml", format!("{manifest}\n{}", self.plugins.table()));
     }
 
     /// Writes a manifest and runs it. The run must end with this exit status.
@@ -110,29 +107,18 @@ impl Bench {
     pub fn finish(&self, running: Running, status: i32) -> Run {
         let output = running.wait(status);
         assert!(!self.has_live_worker(), "a process outlived the run");
-        Run {
-            output,
-            rows: self.export(&[]),
-        }
+        Run { output, rows: self.export(&[]) }
     }
 
     pub fn export(&self, options: &[&str]) -> Vec<Value> {
-        let output = self
-            .start(&[&["export", "--format", "jsonl"], options].concat())
-            .wait(0);
-        output
-            .stdout
-            .lines()
-            .map(|line| serde_json::from_str(line).unwrap())
-            .collect()
+        let output = self.start(&[&["export", "--format", "jsonl"], options].concat()).wait(0);
+        output.stdout.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
     }
 
     /// The document that a successful command prints with `--output json`.
     #[track_caller]
     pub fn json(&self, arguments: &[&str]) -> Value {
-        self.start(&[arguments, &["--output", "json"]].concat())
-            .wait(0)
-            .json()
+        self.start(&[arguments, &["--output", "json"]].concat()).wait(0).json()
     }
 
     pub fn explain(&self, row: &Value) -> Value {
@@ -140,8 +126,6 @@ impl Bench {
     }
 
     pub fn explain_in_words(&self, row: &Value) -> String {
-        self.start(&["explain", text(&row["attempt_id"])])
-            .wait(0)
-            .stdout
+        self.start(&["explain", text(&row["attempt_id"])]).wait(0).stdout
     }
 }

@@ -20,10 +20,8 @@ const PATIENCE: Duration = Duration::from_secs(120);
 /// Puts the interpreter ahead of any shim, which is slow and may need the real HOME.
 static PATH: LazyLock<OsString> = LazyLock::new(|| {
     let script = "import os, sys; print(os.path.dirname(sys.executable), end='')";
-    let found = Command::new("python3")
-        .args(["-c", script])
-        .output()
-        .expect("the tests need python3");
+    let found =
+        Command::new("python3").args(["-c", script]).output().expect("the tests need python3");
     let python = String::from_utf8(found.stdout).unwrap();
     let rest = env::var_os("PATH").unwrap();
     env::join_paths([python.into()].into_iter().chain(env::split_paths(&rest))).unwrap()
@@ -49,13 +47,8 @@ impl Bench {
 
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
-        command
-            .current_dir(&self.dir)
-            .env_clear()
-            .env("PATH", &*PATH);
-        command
-            .env("HOME", self.home())
-            .env("TMPDIR", self.home().join("tmp"));
+        command.current_dir(&self.dir).env_clear().env("PATH", &*PATH);
+        command.env("HOME", self.home()).env("TMPDIR", self.home().join("tmp"));
         command
     }
 }
@@ -79,11 +72,7 @@ impl Running {
             .stdin(Stdio::null())
             .stdout(stdout.reopen().unwrap())
             .stderr(stderr.reopen().unwrap());
-        Self {
-            child: command.process_group(0).spawn().unwrap(),
-            stdout,
-            stderr,
-        }
+        Self { child: command.process_group(0).spawn().unwrap(), stdout, stderr }
     }
 
     pub fn id(&self) -> u32 {
@@ -102,34 +91,18 @@ impl Running {
 
     pub fn output(&self) -> Output {
         let read = |file| String::from_utf8_lossy(&fs::read(file).unwrap()).into_owned();
-        Output {
-            stdout: read(&self.stdout),
-            stderr: read(&self.stderr),
-        }
+        Output { stdout: read(&self.stdout), stderr: read(&self.stderr) }
     }
 
     pub fn assert_alive(&mut self) {
-        assert_eq!(
-            self.child.try_wait().unwrap(),
-            None,
-            "{}",
-            self.output().stderr
-        );
+        assert_eq!(self.child.try_wait().unwrap(), None, "{}", self.output().stderr);
     }
 
     #[track_caller]
     pub fn wait(mut self, expected: i32) -> Output {
-        wait_until("the command to end", || {
-            self.child.try_wait().unwrap().is_some()
-        });
+        wait_until("the command to end", || self.child.try_wait().unwrap().is_some());
         let (status, output) = (self.child.wait().unwrap(), self.output());
-        assert_eq!(
-            status.code(),
-            Some(expected),
-            "{status}\n{}{}",
-            output.stderr,
-            output.stdout
-        );
+        assert_eq!(status.code(), Some(expected), "{status}\n{}{}", output.stderr, output.stdout);
         output
     }
 }

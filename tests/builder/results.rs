@@ -19,17 +19,8 @@ impl Run {
     /// The rows with this value in a field. There must be some.
     #[track_caller]
     pub fn with(&self, field: &str, value: &str) -> Vec<Value> {
-        let rows: Vec<_> = self
-            .rows
-            .iter()
-            .filter(|row| row[field] == value)
-            .cloned()
-            .collect();
-        assert!(
-            !rows.is_empty(),
-            "no row has the {field} {value}: {:#?}",
-            self.rows
-        );
+        let rows: Vec<_> = self.rows.iter().filter(|row| row[field] == value).cloned().collect();
+        assert!(!rows.is_empty(), "no row has the {field} {value}: {:#?}", self.rows);
         rows
     }
 }
@@ -38,9 +29,7 @@ impl Run {
 #[track_caller]
 pub fn column(rows: &[Value], pointer: &str) -> Vec<Value> {
     let pick = |row: &Value| {
-        row.pointer(pointer)
-            .unwrap_or_else(|| panic!("no {pointer} in {row:#}"))
-            .clone()
+        row.pointer(pointer).unwrap_or_else(|| panic!("no {pointer} in {row:#}")).clone()
     };
     rows.iter().map(pick).collect()
 }

@@ -30,17 +30,11 @@ impl Comparison {
         let (mut subject, mut baseline) = (Vec::new(), Vec::new());
         for run in 1..=runs.get() {
             let costs = ((self.subject.run)(host)?, (self.baseline.run)(host)?);
-            eprintln!(
-                "  {} {run}/{runs}: {:.1?} beside {:.1?}",
-                self.name, costs.0, costs.1
-            );
+            eprintln!("  {} {run}/{runs}: {:.1?} beside {:.1?}", self.name, costs.0, costs.1);
             subject.push(costs.0);
             baseline.push(costs.1);
         }
-        Ok(Medians {
-            subject: median(subject),
-            baseline: median(baseline),
-        })
+        Ok(Medians { subject: median(subject), baseline: median(baseline) })
     }
 }
 

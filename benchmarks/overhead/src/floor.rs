@@ -16,13 +16,9 @@ pub fn time(attempts: u32) -> Result<Duration> {
     let folder = tempfile::tempdir()?;
     let [dataset_dir, result_dir, metrics_dir] =
         ["dataset", "result", "metrics"].map(|name| folder.path().join(name));
-    [&dataset_dir, &result_dir, &metrics_dir]
-        .into_iter()
-        .try_for_each(fs::create_dir)?;
-    let (result_path, metrics_path) = (
-        result_dir.join(RESULT_FILE),
-        metrics_dir.join("metrics.json"),
-    );
+    [&dataset_dir, &result_dir, &metrics_dir].into_iter().try_for_each(fs::create_dir)?;
+    let (result_path, metrics_path) =
+        (result_dir.join(RESULT_FILE), metrics_dir.join("metrics.json"));
 
     let contract = format!("mw1-problem-contract-{:064}", 0);
     let prepare = line(
@@ -88,21 +84,12 @@ impl Worker {
             .stdin(Stdio::piped())
             .stdout(Stdio::piped())
             .spawn()?;
-        let (requests, responses) = process
-            .stdin
-            .take()
-            .zip(process.stdout.take())
-            .context("the worker has no pipes")?;
-        let mut worker = Self {
-            process,
-            requests,
-            responses: BufReader::new(responses),
-        };
+        let (requests, responses) =
+            process.stdin.take().zip(process.stdout.take()).context("the worker has no pipes")?;
+        let mut worker = Self { process, requests, responses: BufReader::new(responses) };
         let worker_id = format!("mw1-resolved-worker-{:064}", 0);
-        worker.ask(&line(
-            "hello",
-            json!({"protocols": [1], "role": role, "worker_id": worker_id}),
-        ))?;
+        worker
+            .ask(&line("hello", json!({"protocols": [1], "role": role, "worker_id": worker_id})))?;
         Ok(worker)
     }
 

@@ -17,11 +17,7 @@ impl Host {
         let messages = stdout_of(
             Command::new(env!("CARGO"))
                 .args(["build", "--release", "--package", "metewand-cli"])
-                .args([
-                    "--bin",
-                    "metewand",
-                    "--message-format=json-render-diagnostics",
-                ])
+                .args(["--bin", "metewand", "--message-format=json-render-diagnostics"])
                 .current_dir(env!("CARGO_MANIFEST_DIR"))
                 .stderr(Stdio::inherit()),
         )?;
@@ -52,23 +48,13 @@ impl Host {
     }
 
     fn invoke(&self, folder: &Path, arguments: &[&str]) -> Result<Vec<u8>> {
-        stdout_of(
-            Command::new(&self.executable)
-                .args(arguments)
-                .current_dir(folder),
-        )
+        stdout_of(Command::new(&self.executable).args(arguments).current_dir(folder))
     }
 }
 
 fn stdout_of(command: &mut Command) -> Result<Vec<u8>> {
-    let output = command
-        .output()
-        .with_context(|| format!("cannot start {command:?}"))?;
+    let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
     let stderr = String::from_utf8_lossy(&output.stderr);
-    ensure!(
-        output.status.success(),
-        "{command:?} ended with {}\n{stderr}",
-        output.status
-    );
+    ensure!(output.status.success(), "{command:?} ended with {}\n{stderr}", output.status);
     Ok(output.stdout)
 }

@@ -21,12 +21,8 @@ const METRICS: &str = r#"{"data":{"error":0},"schema_version":1}"#;
 /// A benchmark in which this worker plays every role.
 pub fn manifest(repetitions: u32) -> Result<String> {
     let executable = std::env::current_exe()?;
-    let command = json!([
-        executable
-            .to_str()
-            .context("this program's path is not UTF-8")?,
-        "worker"
-    ]);
+    let command =
+        json!([executable.to_str().context("this program's path is not UTF-8")?, "worker"]);
     Ok(format!(
         r#"name = "overhead"
 
@@ -73,10 +69,7 @@ fn answer(method: &str, request: &str) -> Result<String> {
     let mut response = match method {
         "prepare" | "reset" | "shutdown" => format!(r#"{{"id":"{id}","ok":true}}"#),
         "execute" => {
-            fs::write(
-                Path::new(field(request, "result_dir")?).join(RESULT_FILE),
-                RESULT,
-            )?;
+            fs::write(Path::new(field(request, "result_dir")?).join(RESULT_FILE), RESULT)?;
             format!(
                 r#"{{"id":"{id}","implementation_time_ns":null,"ok":true,"result":{{"manifest":"{RESULT_FILE}"}},"statistics":{{}}}}"#
             )
@@ -91,11 +84,8 @@ fn answer(method: &str, request: &str) -> Result<String> {
         }
         "hello" => {
             let worker_id = field(request, "worker_id")?;
-            let offer = if field(request, "role")? == "implementation" {
-                r#""one_shot""#
-            } else {
-                ""
-            };
+            let offer =
+                if field(request, "role")? == "implementation" { r#""one_shot""# } else { "" };
             format!(
                 r#"{{"capabilities":[{offer}],"id":"{id}","ok":true,"protocol":1,"sdk":null,"worker_id":"{worker_id}"}}"#
             )
@@ -107,10 +97,7 @@ fn answer(method: &str, request: &str) -> Result<String> {
 }
 
 fn materialize(folder: &Path) -> Result<()> {
-    let sha256: String = Sha256::digest(DATA)
-        .iter()
-        .map(|byte| format!("{byte:02x}"))
-        .collect();
+    let sha256: String = Sha256::digest(DATA).iter().map(|byte| format!("{byte:02x}")).collect();
     let size = DATA.len();
     let file = format!(
         r#"{{"media_type":"application/json","path":"data.json","sha256":"{sha256}","size_bytes":{size}}}"#
@@ -128,9 +115,6 @@ fn field<'a>(request: &'a str, name: &str) -> Result<&'a str> {
         .split_once(&format!(r#""{name}":""#))
         .and_then(|(_, rest)| rest.split_once('"'))
         .with_context(|| format!("no `{name}` in {request}"))?;
-    ensure!(
-        !value.contains('\\'),
-        "`{name}` holds an escape; set TMPDIR to a plainer path"
-    );
+    ensure!(!value.contains('\\'), "`{name}` holds an escape; set TMPDIR to a plainer path");
     Ok(value)
 }

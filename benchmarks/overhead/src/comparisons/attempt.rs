@@ -11,8 +11,5 @@ pub const COMPARISON: Comparison = Comparison {
         label: "host, native workers",
         run: |host| Ok(host.time(&worker::manifest(ATTEMPTS)?, ATTEMPTS)? / ATTEMPTS),
     },
-    baseline: Side {
-        label: "protocol floor",
-        run: |_| Ok(floor::time(ATTEMPTS)? / ATTEMPTS),
-    },
+    baseline: Side { label: "protocol floor", run: |_| Ok(floor::time(ATTEMPTS)? / ATTEMPTS) },
 };

@@ -22,10 +22,7 @@ pub enum EnvelopeError {
     #[error("`complete` is false; write the manifest last, with `\"complete\": true`")]
     Incomplete,
     #[error("`files` lists {:?} before {:?}; sort it by the UTF-8 bytes of `path`", earlier.as_str(), later.as_str())]
-    Unsorted {
-        earlier: RelativePath,
-        later: RelativePath,
-    },
+    Unsorted { earlier: RelativePath, later: RelativePath },
     #[error("`files` lists {:?} twice; list each file once", .0.as_str())]
     RepeatedPath(RelativePath),
     #[error(
@@ -82,10 +79,7 @@ impl DatasetManifest {
             files: &'a [FileEntry],
         }
         inventory::check(&self.files)?;
-        seal(Complete {
-            complete: true,
-            files: &self.files,
-        })
+        seal(Complete { complete: true, files: &self.files })
     }
 }
 
@@ -130,8 +124,5 @@ fn seal(content: impl Serialize) -> Result<Vec<u8>, EnvelopeError> {
         content: T,
         schema_version: u64,
     }
-    Ok(json::canonical(&Versioned {
-        content,
-        schema_version: SCHEMA_VERSION,
-    })?)
+    Ok(json::canonical(&Versioned { content, schema_version: SCHEMA_VERSION })?)
 }

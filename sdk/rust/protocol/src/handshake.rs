@@ -61,8 +61,6 @@ impl Request for HelloRequest {
 
 impl HelloResponse {
     pub fn offers(&self, capability: Capability) -> bool {
-        self.capabilities
-            .iter()
-            .any(|name| name == capability.as_str())
+        self.capabilities.iter().any(|name| name == capability.as_str())
     }
 }

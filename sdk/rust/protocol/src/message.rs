@@ -35,14 +35,7 @@ pub fn encode_request<R: Request>(
         request: &'a R,
     }
     let method = R::METHOD;
-    encode(
-        &Wire {
-            id,
-            method,
-            request,
-        },
-        line,
-    )
+    encode(&Wire { id, method, request }, line)
 }
 
 /// Replaces the content of `line` with a success and its newline.
@@ -58,14 +51,7 @@ pub fn encode_response<T: Serialize>(
         #[serde(flatten)]
         response: &'a T,
     }
-    encode(
-        &Wire {
-            id,
-            ok: true,
-            response,
-        },
-        line,
-    )
+    encode(&Wire { id, ok: true, response }, line)
 }
 
 /// Replaces the content of `line` with a failure and its newline.
@@ -80,14 +66,7 @@ pub fn encode_failure(
         id: &'a str,
         ok: bool,
     }
-    encode(
-        &Wire {
-            error,
-            id,
-            ok: false,
-        },
-        line,
-    )
+    encode(&Wire { error, id, ok: false }, line)
 }
 
 fn encode(message: &impl Serialize, line: &mut Vec<u8>) -> Result<(), FrameError> {

@@ -86,13 +86,8 @@ pub(crate) struct Fields(pub(crate) Object);
 
 impl Fields {
     pub(crate) fn required<T: Decode>(&mut self, name: &str) -> Result<T, ShapeError> {
-        let value = self
-            .0
-            .remove(name)
-            .ok_or_else(|| ShapeFault::Missing.into());
-        value
-            .and_then(T::decode)
-            .map_err(|error| error.within(name))
+        let value = self.0.remove(name).ok_or_else(|| ShapeFault::Missing.into());
+        value.and_then(T::decode).map_err(|error| error.within(name))
     }
 
     pub(crate) fn optional<T: Decode>(&mut self, name: &str) -> Result<Option<T>, ShapeError> {
@@ -155,9 +150,7 @@ impl Decode for String {
 
 impl Decode for bool {
     fn decode(value: Value) -> Result<Self, ShapeError> {
-        value
-            .as_bool()
-            .ok_or_else(|| ShapeError::unexpected("true or false", &value))
+        value.as_bool().ok_or_else(|| ShapeError::unexpected("true or false", &value))
     }
 }
 

@@ -41,10 +41,7 @@ fn refused_field(error: EnvelopeError) -> String {
 #[test]
 fn a_digest_is_sha256_in_lowercase_hex() {
     assert_eq!(Digest::of(b"abc").to_string(), ABC);
-    assert_eq!(
-        Digest::of_reader(&b"abc"[..]).unwrap(),
-        (ABC.parse().unwrap(), 3)
-    );
+    assert_eq!(Digest::of_reader(&b"abc"[..]).unwrap(), (ABC.parse().unwrap(), 3));
 }
 
 #[test]
@@ -53,32 +50,17 @@ fn envelopes_are_written_as_they_were_read() {
     let mut files = ["a.b", "a/..b", "\u{e000}", "\u{10000}"].map(file);
     files[0]["representation"] = json!({"shape": [], "byte_order": "not_applicable"});
     let (dataset, result) = (dataset(&files), result(&files));
-    assert_eq!(
-        DatasetManifest::parse(&dataset).unwrap().to_bytes(),
-        Ok(dataset)
-    );
-    assert_eq!(
-        ResultEnvelope::parse(&result).unwrap().to_bytes(),
-        Ok(result)
-    );
+    assert_eq!(DatasetManifest::parse(&dataset).unwrap().to_bytes(), Ok(dataset));
+    assert_eq!(ResultEnvelope::parse(&result).unwrap().to_bytes(), Ok(result));
     let metrics = bytes(json!({"schema_version": 1, "data": {}}));
-    assert_eq!(
-        MetricsEnvelope::parse(&metrics).unwrap().to_bytes(),
-        Ok(metrics)
-    );
+    assert_eq!(MetricsEnvelope::parse(&metrics).unwrap().to_bytes(), Ok(metrics));
 }
 
 #[test]
 fn an_inventory_is_sorted_and_has_no_repeats() {
     let [a, b] = ["a", "b"].map(|path| path.parse::<RelativePath>().unwrap());
-    assert_eq!(
-        refusal(&[file("a"), file("a")]),
-        EnvelopeError::RepeatedPath(a.clone())
-    );
-    let unsorted = EnvelopeError::Unsorted {
-        earlier: b,
-        later: a,
-    };
+    assert_eq!(refusal(&[file("a"), file("a")]), EnvelopeError::RepeatedPath(a.clone()));
+    let unsorted = EnvelopeError::Unsorted { earlier: b, later: a };
     assert_eq!(refusal(&[file("b"), file("a")]), unsorted);
 
     let mut envelope = ResultEnvelope::parse(&result(&[file("a"), file("b")])).unwrap();
@@ -90,14 +72,8 @@ fn an_inventory_is_sorted_and_has_no_repeats() {
 
 #[test]
 fn a_path_is_relative_and_normalized() {
-    for path in [
-        "", "/a", "a/", "a//b", ".", "./a", "a/../b", "..", "a\\b", "a\0",
-    ] {
-        assert_eq!(
-            refused_field(refusal(&[file(path)])),
-            "files[0].path",
-            "{path:?}"
-        );
+    for path in ["", "/a", "a/", "a//b", ".", "./a", "a/../b", "..", "a\\b", "a\0"] {
+        assert_eq!(refused_field(refusal(&[file(path)])), "files[0].path", "{path:?}");
     }
 }
 
@@ -115,16 +91,9 @@ fn a_wrong_entry_is_refused_by_the_name_of_its_field() {
         ("mode", json!(420), ""),
         ("representation", json!(null), ""),
         ("representation", json!({"shape": [2, 0.5]}), ".shape[1]"),
-        (
-            "representation",
-            json!({"byte_order": "middle"}),
-            ".byte_order",
-        ),
+        ("representation", json!({"byte_order": "middle"}), ".byte_order"),
     ] {
-        assert_eq!(
-            refused_field(refusal_with(key, value)),
-            format!("files[1].{key}{inner}")
-        );
+        assert_eq!(refused_field(refusal_with(key, value)), format!("files[1].{key}{inner}"));
     }
     let empty = EnvelopeError::EmptyRepresentation("b".parse().unwrap());
     assert_eq!(refusal_with("representation", json!({})), empty);
@@ -137,25 +106,13 @@ fn a_wrong_document_is_refused() {
         (json!({"data": {}}), "schema_version"),
         (json!({"schema_version": 2, "data": {}}), "schema_version"),
         (json!({"schema_version": 1, "data": []}), "data"),
-        (
-            json!({"schema_version": 1, "data": {}, "schema": null}),
-            "schema",
-        ),
-        (
-            json!({"schema_version": 1, "data": {}, "files": []}),
-            "files",
-        ),
+        (json!({"schema_version": 1, "data": {}, "schema": null}), "schema"),
+        (json!({"schema_version": 1, "data": {}, "files": []}), "files"),
     ] {
-        assert_eq!(
-            refused_field(MetricsEnvelope::parse(&bytes(document)).unwrap_err()),
-            field
-        );
+        assert_eq!(refused_field(MetricsEnvelope::parse(&bytes(document)).unwrap_err()), field);
     }
     let incomplete = bytes(json!({"schema_version": 1, "complete": false, "files": []}));
-    assert_eq!(
-        DatasetManifest::parse(&incomplete),
-        Err(EnvelopeError::Incomplete)
-    );
+    assert_eq!(DatasetManifest::parse(&incomplete), Err(EnvelopeError::Incomplete));
     let not_a_number = MetricsEnvelope::parse(br#"{"schema_version":1,"data":{"loss":NaN}}"#);
     assert_eq!(not_a_number, Err(json::JsonError::NonFinite.into()));
 }

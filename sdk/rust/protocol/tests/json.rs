@@ -30,44 +30,15 @@ fn each_refused_text_has_its_own_error() {
         ("duplicate_keys", &[br#"[{"a":1,"\u0061":1}]"#]),
         (
             "lone_surrogate",
-            &[
-                br#""\ud800""#,
-                br#""\udc00""#,
-                br#""\ud800\n""#,
-                br#"{"\ud800\u0041":1}"#,
-            ],
+            &[br#""\ud800""#, br#""\udc00""#, br#""\ud800\n""#, br#"{"\ud800\u0041":1}"#],
         ),
-        (
-            "non_finite_number",
-            &[
-                b"1e400",
-                b"-1e400",
-                b"NaN",
-                b"[1,\n Infinity]",
-                b"[-Infinity]",
-            ],
-        ),
-        (
-            "unsafe_integer",
-            &[
-                b"9007199254740992",
-                b"-9007199254740992",
-                b"9007199254740991.5",
-            ],
-        ),
-        (
-            "malformed_json",
-            &[b"", b"{", b"{} {}", b"[1,]", b"01", b"\"\n\"", br#""\u12""#],
-        ),
+        ("non_finite_number", &[b"1e400", b"-1e400", b"NaN", b"[1,\n Infinity]", b"[-Infinity]"]),
+        ("unsafe_integer", &[b"9007199254740992", b"-9007199254740992", b"9007199254740991.5"]),
+        ("malformed_json", &[b"", b"{", b"{} {}", b"[1,]", b"01", b"\"\n\"", br#""\u12""#]),
     ];
     for (code, texts) in cases {
         for text in texts {
-            assert_eq!(
-                parse(text).unwrap_err().code(),
-                code,
-                "{}",
-                text.escape_ascii()
-            );
+            assert_eq!(parse(text).unwrap_err().code(), code, "{}", text.escape_ascii());
         }
     }
 }
@@ -75,31 +46,13 @@ fn each_refused_text_has_its_own_error() {
 #[test]
 fn integral_numbers_read_as_integers() {
     let value = parse(b"[1.0, -0, -0.0, 1e2, 1e-400, 9007199254740991.4, -9007199254740991]");
-    assert_eq!(
-        value,
-        Ok(json!([
-            1,
-            0,
-            0,
-            100,
-            0,
-            MAX_SAFE_INTEGER,
-            -(MAX_SAFE_INTEGER as i64)
-        ]))
-    );
+    assert_eq!(value, Ok(json!([1, 0, 0, 100, 0, MAX_SAFE_INTEGER, -(MAX_SAFE_INTEGER as i64)])));
     assert_eq!(to_value(&[1.0, -0.0, 0.5]), Ok(json!([1, 0, 0.5])));
 }
 
 #[test]
 fn fractions_are_spelled_as_in_ecmascript() {
-    let numbers = [
-        0.000001,
-        1e-7,
-        -1.5e-9,
-        5e-324,
-        0.1 + 0.2,
-        4503599627370495.5,
-    ];
+    let numbers = [0.000001, 1e-7, -1.5e-9, 5e-324, 0.1 + 0.2, 4503599627370495.5];
     assert_eq!(
         spelled(&numbers),
         "[0.000001,1e-7,-1.5e-9,5e-324,0.30000000000000004,4503599627370495.5]"
@@ -119,24 +72,15 @@ fn keys_sort_by_unescaped_utf16() {
 fn rust_values_outside_the_domain_are_errors() {
     assert_eq!(to_value(&[Some(f64::NAN)]), Err(JsonError::NonFinite));
     assert_eq!(canonical(&f32::NEG_INFINITY), Err(JsonError::NonFinite));
-    for outcome in [
-        to_value(&(1_u64 << 53)),
-        to_value(&i64::MIN),
-        to_value(&u128::MAX),
-        to_value(&1e300),
-    ] {
+    for outcome in
+        [to_value(&(1_u64 << 53)), to_value(&i64::MIN), to_value(&u128::MAX), to_value(&1e300)]
+    {
         assert!(matches!(outcome, Err(JsonError::UnsafeInteger(_))));
     }
     let repeated = Pairs(vec![("a".into(), 1), ("a".into(), 2)]);
-    assert_eq!(
-        canonical(&repeated),
-        Err(JsonError::DuplicateKey("a".into()))
-    );
+    assert_eq!(canonical(&repeated), Err(JsonError::DuplicateKey("a".into())));
     let keyed_by_pairs = BTreeMap::from([((1, 2), 3)]);
-    assert!(matches!(
-        canonical(&keyed_by_pairs),
-        Err(JsonError::Unrepresentable(_))
-    ));
+    assert!(matches!(canonical(&keyed_by_pairs), Err(JsonError::Unrepresentable(_))));
 }
 
 #[test]
@@ -146,22 +90,12 @@ fn rust_types_take_the_shapes_of_serde_json() {
         Unit,
         Newtype(char),
         Tuple(f32, ()),
-        Struct {
-            z: Option<u8>,
-            a: BTreeMap<i8, bool>,
-        },
+        Struct { z: Option<u8>, a: BTreeMap<i8, bool> },
     }
     let a = BTreeMap::from([(-1, true), (9, false), (10, true)]);
-    let shapes = [
-        Shape::Unit,
-        Shape::Newtype('é'),
-        Shape::Tuple(0.1, ()),
-        Shape::Struct { z: None, a },
-    ];
-    assert_eq!(
-        spelled(&shapes),
-        spelled(&serde_json::to_value(&shapes).unwrap())
-    );
+    let shapes =
+        [Shape::Unit, Shape::Newtype('é'), Shape::Tuple(0.1, ()), Shape::Struct { z: None, a }];
+    assert_eq!(spelled(&shapes), spelled(&serde_json::to_value(&shapes).unwrap()));
 }
 
 #[test]
@@ -173,10 +107,7 @@ fn nesting_has_the_same_limit_in_both_directions() {
         let deeper = wrap(deepest);
         assert_eq!(canonical(&deeper), Err(JsonError::TooDeep));
         assert_eq!(to_value(&deeper), Err(JsonError::TooDeep));
-        assert_eq!(
-            parse(deeper.to_string().as_bytes()),
-            Err(JsonError::TooDeep)
-        );
+        assert_eq!(parse(deeper.to_string().as_bytes()), Err(JsonError::TooDeep));
     }
 }
 

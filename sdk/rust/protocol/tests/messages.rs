@@ -18,19 +18,13 @@ fn round_trip<R: Request>(method: &str, request: Value, response: Value) {
     assert_eq!(written, sent, "{method}");
 
     let sent = line(response, "ok", json!(true));
-    let response: R::Response = Message::decode(&sent)
-        .unwrap()
-        .into_response()
-        .unwrap()
-        .unwrap();
+    let response: R::Response = Message::decode(&sent).unwrap().into_response().unwrap().unwrap();
     encode_response("3", &response, &mut written).unwrap();
     assert_eq!(written, sent, "{method}");
 }
 
 fn with(mut base: Value, more: Value) -> Value {
-    base.as_object_mut()
-        .unwrap()
-        .extend(more.as_object().unwrap().clone());
+    base.as_object_mut().unwrap().extend(more.as_object().unwrap().clone());
     base
 }
 
@@ -90,9 +84,7 @@ fn every_method_has_its_documented_fields() {
 fn a_failure_keeps_its_code_message_and_details() {
     let error = json!({"code": "operation_failed", "message": "singular", "details": {"rank": 2}});
     let sent = line(json!({"error": error}), "ok", json!(false));
-    let outcome = Message::decode(&sent)
-        .unwrap()
-        .into_response::<EmptyResponse>();
+    let outcome = Message::decode(&sent).unwrap().into_response::<EmptyResponse>();
     let mut written = Vec::new();
     encode_failure("3", &outcome.unwrap().unwrap_err(), &mut written).unwrap();
     assert_eq!(written, sent);
@@ -102,22 +94,14 @@ fn a_failure_keeps_its_code_message_and_details() {
 fn a_message_is_an_object_with_an_id() {
     assert_eq!(Message::decode(b"[]").unwrap_err(), FrameError::NotAnObject);
     for line in ["{}", r#"{"id":""}"#, r#"{"id":0}"#] {
-        assert_eq!(
-            Message::decode(line.as_bytes()).unwrap_err(),
-            FrameError::MissingId
-        );
+        assert_eq!(Message::decode(line.as_bytes()).unwrap_err(), FrameError::MissingId);
     }
 }
 
 #[test]
 fn a_wrong_response_is_refused_by_the_name_of_its_field() {
     let untimed = json!({"ok": true, "result": {"manifest": "r.json"}, "statistics": {}});
-    let timed = |more| {
-        with(
-            with(untimed.clone(), json!({"implementation_time_ns": 1})),
-            more,
-        )
-    };
+    let timed = |more| with(with(untimed.clone(), json!({"implementation_time_ns": 1})), more);
     let failed = |code, message| json!({"ok": false, "error": {"code": code, "message": message}});
     for (response, start) in [
         (untimed.clone(), "`implementation_time_ns` is missing"),
@@ -125,37 +109,16 @@ fn a_wrong_response_is_refused_by_the_name_of_its_field() {
             timed(json!({"implementation_time_ns": 0.5})),
             "`implementation_time_ns` must be an integer",
         ),
-        (
-            timed(json!({"observation_control": null})),
-            "`observation_control` is null",
-        ),
-        (
-            timed(json!({"result": ["r.json"]})),
-            "`result` must be an object",
-        ),
-        (
-            timed(json!({"result": {"manifest": "r", "x": 1}})),
-            "`result.x` is not a field",
-        ),
+        (timed(json!({"observation_control": null})), "`observation_control` is null"),
+        (timed(json!({"result": ["r.json"]})), "`result` must be an object"),
+        (timed(json!({"result": {"manifest": "r", "x": 1}})), "`result.x` is not a field"),
         (timed(json!({"ok": 1})), "`ok` must be true or false"),
-        (
-            with(failed(json!("internal_error"), "m"), json!({"x": 1})),
-            "`x` is not a field",
-        ),
-        (
-            failed(json!("internal_error"), ""),
-            "`error.message` is refused",
-        ),
-        (
-            failed(json!({"internal_error": null}), "m"),
-            "`error.code` must be one of",
-        ),
+        (with(failed(json!("internal_error"), "m"), json!({"x": 1})), "`x` is not a field"),
+        (failed(json!("internal_error"), ""), "`error.message` is refused"),
+        (failed(json!({"internal_error": null}), "m"), "`error.code` must be one of"),
     ] {
         let message = Message::decode(&line(response, "id", json!("3"))).unwrap();
-        let error = message
-            .into_response::<ExecuteResponse>()
-            .unwrap_err()
-            .to_string();
+        let error = message.into_response::<ExecuteResponse>().unwrap_err().to_string();
         assert!(error.starts_with(start), "{error}");
     }
 }
@@ -174,10 +137,7 @@ fn a_wrong_request_is_refused_by_the_name_of_its_field() {
         ("budget", json!(1)),
     ] {
         let message = Message::decode(&line(good.clone(), field, value)).unwrap();
-        assert_eq!(
-            message.into_request::<PrepareRequest>().unwrap_err().field,
-            field
-        );
+        assert_eq!(message.into_request::<PrepareRequest>().unwrap_err().field, field);
     }
     let too_large = with(
         problem(json!({"implementation_parameters": {}})),

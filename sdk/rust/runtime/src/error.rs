@@ -30,10 +30,7 @@ pub enum ProtocolError {
     #[error("the response has the id {found:?}; repeat the request's id, {expected:?}")]
     MismatchedRequestId { expected: String, found: String },
     #[error("in the response to `{method}`, {error}")]
-    InvalidResponse {
-        method: &'static str,
-        error: ShapeError,
-    },
+    InvalidResponse { method: &'static str, error: ShapeError },
     #[error("the worker chose protocol {0}, which was not offered; answer with {PROTOCOL_VERSION}")]
     UnsupportedProtocol(u64),
     #[error("the worker calls itself {found}; repeat the `worker_id` of `hello`, {expected}")]

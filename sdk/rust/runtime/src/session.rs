@@ -22,12 +22,7 @@ pub struct WorkerSession<C> {
 
 impl<C: LineChannel> WorkerSession<C> {
     pub fn new(channel: C) -> Self {
-        Self {
-            channel,
-            requests_sent: 0,
-            handshake: None,
-            line: Vec::new(),
-        }
+        Self { channel, requests_sent: 0, handshake: None, line: Vec::new() }
     }
 
     /// Tells the worker its role and identity, and checks what it says of itself.
@@ -36,11 +31,7 @@ impl<C: LineChannel> WorkerSession<C> {
         role: Role,
         worker_id: WorkerId,
     ) -> Result<HelloResponse, SessionError<C::Error>> {
-        let request = HelloRequest {
-            protocols: vec![PROTOCOL_VERSION],
-            role,
-            worker_id,
-        };
+        let request = HelloRequest { protocols: vec![PROTOCOL_VERSION], role, worker_id };
         let response = self.call(&request)?;
         check_handshake(request, &response)?;
         self.handshake = Some(response.clone());
@@ -49,9 +40,7 @@ impl<C: LineChannel> WorkerSession<C> {
 
     /// Whether the worker offered `capability` in a successful handshake.
     pub fn offers(&self, capability: Capability) -> bool {
-        self.handshake
-            .as_ref()
-            .is_some_and(|hello| hello.offers(capability))
+        self.handshake.as_ref().is_some_and(|hello| hello.offers(capability))
     }
 
     /// Sends `request` and waits for its response.
@@ -61,11 +50,7 @@ impl<C: LineChannel> WorkerSession<C> {
         encode_request(&id, request, &mut self.line).map_err(SessionError::Request)?;
         self.requests_sent += 1;
 
-        let (line, more) = match self
-            .channel
-            .exchange(&self.line)
-            .map_err(SessionError::Channel)?
-        {
+        let (line, more) = match self.channel.exchange(&self.line).map_err(SessionError::Channel)? {
             Reply::Line { line, more } => (line, more),
             Reply::Closed => return Err(SessionError::Closed),
             Reply::Fault(fault) => return Err(ProtocolError::Frame(fault).into()),
@@ -77,10 +62,7 @@ impl<C: LineChannel> WorkerSession<C> {
         }
         let outcome = message
             .into_response()
-            .map_err(|error| ProtocolError::InvalidResponse {
-                method: R::METHOD,
-                error,
-            })?;
+            .map_err(|error| ProtocolError::InvalidResponse { method: R::METHOD, error })?;
         if more {
             return Err(ProtocolError::ExtraResponse.into());
         }
@@ -127,11 +109,7 @@ fn check_handshake(request: HelloRequest, response: &HelloResponse) -> Result<()
         });
     }
     let mut seen = HashSet::new();
-    if let Some(name) = response
-        .capabilities
-        .iter()
-        .find(|&name| !seen.insert(name))
-    {
+    if let Some(name) = response.capabilities.iter().find(|&name| !seen.insert(name)) {
         return Err(ProtocolError::RepeatedCapability(name.clone()));
     }
     if request.role == Role::Implementation && !response.offers(Capability::OneShot) {

@@ -20,9 +20,7 @@ fn error_of(mode: &str) -> ProtocolError {
     let outcome = session.hello(Role::Implementation, worker_id());
     let output = session.into_channel().finish();
     assert!(output.status.success(), "{output:?}");
-    let Err(SessionError::Protocol(error)) = outcome else {
-        panic!("{outcome:?}")
-    };
+    let Err(SessionError::Protocol(error)) = outcome else { panic!("{outcome:?}") };
     assert_eq!(error.code(), mode);
     error
 }
@@ -43,19 +41,13 @@ fn fragmented_reads_succeed() {
 
 #[test]
 fn duplicate_keys_are_refused() {
-    assert_eq!(
-        json_error_of("duplicate_keys"),
-        JsonError::DuplicateKey("id".into())
-    );
+    assert_eq!(json_error_of("duplicate_keys"), JsonError::DuplicateKey("id".into()));
 }
 
 #[test]
 fn invalid_utf8_is_refused() {
     let offset = r#"{"capabilities":["one_shot"],"id":"0","ok":true,"protocol":1,"sdk":null,"worker_id":"mw"#.len();
-    assert_eq!(
-        json_error_of("invalid_utf8"),
-        JsonError::InvalidUtf8 { offset }
-    );
+    assert_eq!(json_error_of("invalid_utf8"), JsonError::InvalidUtf8 { offset });
 }
 
 #[test]
@@ -65,10 +57,7 @@ fn a_byte_order_mark_is_refused() {
 
 #[test]
 fn malformed_json_is_refused() {
-    assert!(matches!(
-        json_error_of("malformed_json"),
-        JsonError::Malformed(_)
-    ));
+    assert!(matches!(json_error_of("malformed_json"), JsonError::Malformed(_)));
 }
 
 #[test]

@@ -33,9 +33,7 @@ fn materialize(output: &TempDir, values: Value) -> MaterializeRequest {
 fn dataset() -> TempDir {
     let output = tempdir().unwrap();
     let mut session = greet(fixture("dataset-materializer"), Role::DatasetMaterializer);
-    let response = session
-        .call(&materialize(&output, json!([1, 2, 3])))
-        .unwrap();
+    let response = session.call(&materialize(&output, json!([1, 2, 3]))).unwrap();
     assert_eq!(response.dataset.manifest, "dataset-manifest.json");
     shut_down(session);
     output
@@ -52,10 +50,7 @@ fn prepare(dataset: &TempDir, algorithm: &str) -> PrepareRequest {
 }
 
 fn execute(result: &TempDir) -> ExecuteRequest {
-    ExecuteRequest {
-        result_dir: text(result),
-        observation_control: None,
-    }
+    ExecuteRequest { result_dir: text(result), observation_control: None }
 }
 
 fn read(directory: &TempDir, name: &str) -> Vec<u8> {
@@ -77,9 +72,7 @@ fn the_three_roles_make_solve_and_judge_a_sum() {
     let document = read(&dataset, "dataset-manifest.json");
     let manifest = DatasetManifest::parse(&document).unwrap();
     assert_eq!(manifest.to_bytes().unwrap(), document);
-    let [entry] = &manifest.files[..] else {
-        panic!("{manifest:?}")
-    };
+    let [entry] = &manifest.files[..] else { panic!("{manifest:?}") };
     assert_eq!(
         (entry.path.as_str(), entry.sha256, entry.size_bytes),
         ("data.json", Digest::of(&data), 18)
@@ -97,10 +90,9 @@ fn the_three_roles_make_solve_and_judge_a_sum() {
 
     let metrics = tempdir().unwrap();
     let mut evaluator = greet(fixture("problem-evaluator"), Role::ProblemEvaluator);
-    for (offset, error, verdict) in [
-        (2, 0, EvaluationVerdict::Reached),
-        (5, 3, EvaluationVerdict::NotReached),
-    ] {
+    for (offset, error, verdict) in
+        [(2, 0, EvaluationVerdict::Reached), (5, 3, EvaluationVerdict::NotReached)]
+    {
         let request = EvaluateRequest {
             dataset_dir: text(&dataset),
             problem_contract_id: contract_id(),
@@ -121,10 +113,7 @@ fn each_role_names_no_sdk_and_logs_nothing() {
     for (name, role) in ROLES {
         let mut session = WorkerSession::new(Worker::spawn(fixture(name)));
         assert_eq!(session.hello(role, worker_id()).unwrap().sdk, None);
-        assert_eq!(
-            session.offers(Capability::OneShot),
-            role == Role::Implementation
-        );
+        assert_eq!(session.offers(Capability::OneShot), role == Role::Implementation);
         let output = shut_down(session);
         assert!(output.stdout.is_empty() && output.stderr.is_empty());
     }
@@ -154,15 +143,10 @@ fn the_payload_switch_adds_a_declared_nested_file() {
     shut_down(solver);
 
     let envelope = ResultEnvelope::parse(&read(&result, "result.json")).unwrap();
-    let [entry] = &envelope.files[..] else {
-        panic!("{envelope:?}")
-    };
+    let [entry] = &envelope.files[..] else { panic!("{envelope:?}") };
     let payload = read(&result, "nested/payload.bin");
     assert_eq!(entry.path.as_str(), "nested/payload.bin");
-    assert_eq!(
-        (entry.sha256, entry.size_bytes),
-        Digest::of_reader(&payload[..]).unwrap()
-    );
+    assert_eq!((entry.sha256, entry.size_bytes), Digest::of_reader(&payload[..]).unwrap());
     assert!(String::from_utf8(payload).is_err());
 }
 
@@ -186,10 +170,7 @@ fn execute_reset_and_a_failed_prepare_each_leave_nothing_prepared() {
     assert_unprepared(&mut solver);
 
     solver.call(&good).unwrap();
-    assert_eq!(
-        failure_code(solver.call(&bad)),
-        FailureCode::OperationFailed
-    );
+    assert_eq!(failure_code(solver.call(&bad)), FailureCode::OperationFailed);
     assert_unprepared(&mut solver);
     shut_down(solver);
 }
@@ -209,9 +190,7 @@ fn the_materializer_takes_only_an_array_of_integers() {
 fn raw_code(worker: &mut Worker, mut request: Value) -> Value {
     request["id"] = json!("raw");
     let reply = worker.exchange(format!("{request}\n").as_bytes()).unwrap();
-    let Reply::Line { line, .. } = reply else {
-        panic!("{reply:?}")
-    };
+    let Reply::Line { line, .. } = reply else { panic!("{reply:?}") };
     json::parse(&line).unwrap()["error"]["code"].clone()
 }
 
@@ -236,11 +215,7 @@ fn each_role_answers_a_bad_request_with_its_code() {
             (json!({"method": methods[other]}), &unsupported),
             (json!({"method": "dance"}), &unsupported),
         ] {
-            assert_eq!(
-                &raw_code(&mut worker, request.clone()),
-                code,
-                "{name}: {request}"
-            );
+            assert_eq!(&raw_code(&mut worker, request.clone()), code, "{name}: {request}");
         }
         assert!(worker.finish().status.success());
     }

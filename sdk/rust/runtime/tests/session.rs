@@ -21,21 +21,15 @@ impl LineChannel for Script {
 
     fn exchange(&mut self, request: &[u8]) -> io::Result<Reply> {
         self.sent += str::from_utf8(request).unwrap();
-        Ok(self
-            .replies
-            .next()
-            .map_or(Reply::Closed, |reply| Reply::Line {
-                line: reply.to_string().into_bytes(),
-                more: false,
-            }))
+        Ok(self.replies.next().map_or(Reply::Closed, |reply| Reply::Line {
+            line: reply.to_string().into_bytes(),
+            more: false,
+        }))
     }
 }
 
 fn scripted(replies: Vec<Value>) -> WorkerSession<Script> {
-    WorkerSession::new(Script {
-        replies: replies.into_iter(),
-        sent: String::new(),
-    })
+    WorkerSession::new(Script { replies: replies.into_iter(), sent: String::new() })
 }
 
 fn fault<T>(outcome: Result<T, SessionError<io::Error>>) -> Option<ProtocolError> {
@@ -60,32 +54,22 @@ fn requests_are_counted_from_zero_and_survive_a_failure() {
         json!({"id": "0", "ok": false, "error": error}),
         json!({"id": "1", "ok": true}),
     ]);
-    assert!(matches!(
-        session.call(&ResetRequest {}),
-        Err(SessionError::Failure(_))
-    ));
+    assert!(matches!(session.call(&ResetRequest {}), Err(SessionError::Failure(_))));
     session.call(&ResetRequest {}).unwrap();
     assert_eq!(
         session.channel().sent,
         "{\"id\":\"0\",\"method\":\"reset\"}\n{\"id\":\"1\",\"method\":\"reset\"}\n"
     );
-    assert!(matches!(
-        session.call(&ResetRequest {}),
-        Err(SessionError::Closed)
-    ));
+    assert!(matches!(session.call(&ResetRequest {}), Err(SessionError::Closed)));
 }
 
 #[test]
 fn only_an_answered_id_counts_as_an_extra_response() {
-    for (id, code) in [
-        ("0", "extra_response"),
-        ("00", "mismatched_request_id"),
-        ("2", "mismatched_request_id"),
-    ] {
-        let mut session = scripted(vec![
-            json!({"id": "0", "ok": true}),
-            json!({"id": id, "ok": true}),
-        ]);
+    for (id, code) in
+        [("0", "extra_response"), ("00", "mismatched_request_id"), ("2", "mismatched_request_id")]
+    {
+        let mut session =
+            scripted(vec![json!({"id": "0", "ok": true}), json!({"id": id, "ok": true})]);
         session.call(&ResetRequest {}).unwrap();
         assert_eq!(fault(session.call(&ResetRequest {})).unwrap().code(), code);
     }
@@ -106,11 +90,7 @@ fn a_faulty_handshake_offers_nothing() {
     for (field, value, code) in [
         ("protocol", json!(2), "unsupported_protocol"),
         ("worker_id", json!(stranger), "mismatched_worker_id"),
-        (
-            "capabilities",
-            json!(["one_shot", "x", "x"]),
-            "repeated_capability",
-        ),
+        ("capabilities", json!(["one_shot", "x", "x"]), "repeated_capability"),
         ("capabilities", json!([]), "missing_one_shot"),
         ("greeting", json!("hi"), "invalid_response"),
     ] {
@@ -137,10 +117,7 @@ fn an_observation_control_must_come_back_unchanged() {
         if let Some(echoed) = echoed {
             reply["observation_control"] = echoed.into();
         }
-        let request = ExecuteRequest {
-            result_dir: "/result".into(),
-            observation_control: sent,
-        };
+        let request = ExecuteRequest { result_dir: "/result".into(), observation_control: sent };
         let expected = (!accepted).then_some(ProtocolError::ControlNotEchoed);
         assert_eq!(fault(scripted(vec![reply]).call(&request)), expected);
     }
@@ -149,10 +126,8 @@ fn an_observation_control_must_come_back_unchanged() {
 #[test]
 fn an_oversized_request_is_not_sent() {
     let mut session = scripted(vec![json!({"id": "0", "ok": true})]);
-    let request = ExecuteRequest {
-        result_dir: "/".repeat(MAX_LINE_BYTES),
-        observation_control: None,
-    };
+    let request =
+        ExecuteRequest { result_dir: "/".repeat(MAX_LINE_BYTES), observation_control: None };
     assert!(matches!(
         session.call(&request),
         Err(SessionError::Request(FrameError::OversizedLine))

@@ -57,10 +57,7 @@ impl<'a> Container<'a> {
     }
 
     fn write<T: Serialize + ?Sized>(&mut self, value: &T) -> Written {
-        value.serialize(Writer {
-            out: self.out,
-            depth: self.depth,
-        })
+        value.serialize(Writer { out: self.out, depth: self.depth })
     }
 
     fn close(self) -> Written {
@@ -88,17 +85,11 @@ impl ser::SerializeMap for Container<'_> {
                 self.out.push(b'"');
             }
             _ => {
-                return Err(JsonError::custom(
-                    "a map's keys must be strings, numbers or booleans",
-                ));
+                return Err(JsonError::custom("a map's keys must be strings, numbers or booleans"));
             }
         }
         let colon = self.out.len();
-        self.members.push(Member {
-            start,
-            colon,
-            end: colon,
-        });
+        self.members.push(Member { start, colon, end: colon });
         Ok(())
     }
 

@@ -16,14 +16,10 @@ pub fn parse(bytes: &[u8]) -> Result<Value, JsonError> {
     if bytes.starts_with("\u{feff}".as_bytes()) {
         return Err(JsonError::ByteOrderMark);
     }
-    let text = str::from_utf8(bytes).map_err(|error| JsonError::InvalidUtf8 {
-        offset: error.valid_up_to(),
-    })?;
+    let text = str::from_utf8(bytes)
+        .map_err(|error| JsonError::InvalidUtf8 { offset: error.valid_up_to() })?;
     let refusal = Cell::new(None);
-    let reader = Reader {
-        depth: 0,
-        refusal: &refusal,
-    };
+    let reader = Reader { depth: 0, refusal: &refusal };
     let mut deserializer = serde_json::Deserializer::from_str(text);
     reader
         .deserialize(&mut deserializer)

@@ -3,9 +3,5 @@
 use proptest::test_runner::{Config, RngSeed};
 
 pub fn seeded() -> Config {
-    Config {
-        rng_seed: RngSeed::Fixed(8785),
-        failure_persistence: None,
-        ..Config::default()
-    }
+    Config { rng_seed: RngSeed::Fixed(8785), failure_persistence: None, ..Config::default() }
 }

@@ -29,14 +29,8 @@ impl Worker {
         let (their_requests, requests) = io::pipe().unwrap();
         let (responses, their_responses) = io::pipe().unwrap();
         let mappings = vec![
-            FdMapping {
-                parent_fd: their_requests.into(),
-                child_fd: 3,
-            },
-            FdMapping {
-                parent_fd: their_responses.into(),
-                child_fd: 4,
-            },
+            FdMapping { parent_fd: their_requests.into(), child_fd: 3 },
+            FdMapping { parent_fd: their_responses.into(), child_fd: 4 },
         ];
         let child = command
             .fd_mappings(mappings)
@@ -47,12 +41,7 @@ impl Worker {
             .stderr(Stdio::piped())
             .spawn()
             .unwrap();
-        Self {
-            child,
-            requests,
-            responses,
-            buffer: LineBuffer::default(),
-        }
+        Self { child, requests, responses, buffer: LineBuffer::default() }
     }
 
     /// Closes both pipes, and gives the exit status and the logs.

@@ -1,0 +1,45 @@
+//! The exit statuses, and which error gives which.
+
+use serde_json::json;
+
+use super::Output;
+use crate::manifest::WrongManifest;
+use crate::plan::NothingSelected;
+use crate::results::NoSuchAttempt;
+use crate::store::NoResults;
+use crate::terminal;
+
+#[derive(Clone, Copy)]
+pub enum Exit {
+    Success = 0,
+    AttemptWentWrong = 1,
+    WrongUsage = 2,
+    HostFailed = 3,
+    Interrupted = 130,
+}
+
+/// A command that cannot be carried out as it was typed.
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct WrongUsage(pub String);
+
+impl Exit {
+    pub fn report(error: &anyhow::Error, output: Output) -> Self {
+        let message = format!("{error:#}");
+        match error.downcast_ref::<WrongManifest>() {
+            Some(rendered) => terminal::say(rendered),
+            None => terminal::error(&message),
+        }
+        let is_usage = error.is::<WrongManifest>()
+            || error.is::<WrongUsage>()
+            || error.is::<NothingSelected>()
+            || error.is::<NoResults>()
+            || error.is::<NoSuchAttempt>();
+        // Standard error has the message already, should this fail too.
+        let _ = output.print(
+            || json!({"error": anstream::adapter::strip_str(&message).to_string()}),
+            String::new,
+        );
+        if is_usage { Self::WrongUsage } else { Self::HostFailed }
+    }
+}

@@ -1,0 +1,21 @@
+//! The Metewand host. There is one way through it, and each stage knows only those before it:
+//!
+//! ```text
+//! manifest → plan → run ──events──→ store → results → terminal
+//!                    └─ plugins → worker
+//! ```
+//!
+//! `record` holds the data that passes from the run through the store, `system` what is asked of
+//! the operating system, and `cli` the commands that string the stages together.
+
+pub mod cli;
+mod manifest;
+mod plan;
+mod plugins;
+mod record;
+mod results;
+mod run;
+mod store;
+mod system;
+mod terminal;
+mod worker;

@@ -1,0 +1,131 @@
+//! `metewand.toml`, parsed once into types that cannot hold an invalid benchmark.
+//!
+//! The text becomes a [`Document`], whose `shape` is checked against the types in `syntax`;
+//! `resolve` then applies defaults, follows names and finds files.
+
+mod document;
+mod files;
+mod mistake;
+mod parameters;
+mod plugins;
+mod resolve;
+mod settings;
+mod shape;
+mod syntax;
+mod worker;
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use metewand_protocol::{Role, json::Object};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+pub use document::{Document, Override};
+pub use files::{DatasetFile, GENERATED_MANIFEST};
+pub use mistake::{Key, Mistake, WrongManifest, nearest};
+pub use parameters::ParameterSpace;
+pub use plugins::{PluginChoice, PluginSource};
+pub use settings::Settings;
+pub use syntax::{Direction, Timing};
+pub use worker::Worker;
+
+pub const FILE_NAME: &str = "metewand.toml";
+
+pub struct Benchmark {
+    pub name: String,
+    /// The absolute folder of the manifest, to which its paths are relative.
+    pub dir: PathBuf,
+    pub datasets: Vec<Dataset>,
+    pub problems: Vec<Problem>,
+    pub implementations: Vec<Implementation>,
+    pub seed: u64,
+    pub seeds: u32,
+    pub timing: Timing,
+    pub handshake_timeout: Duration,
+    /// Kept so that later stages can point at a line too.
+    pub document: Document,
+}
+
+pub struct Dataset {
+    pub name: String,
+    pub parameters: ParameterSpace,
+    /// The dataset itself, or the materializer's input if there is one.
+    pub files: Vec<DatasetFile>,
+    pub materializer: Option<Worker>,
+    pub checks: Checks,
+}
+
+pub struct Problem {
+    pub name: String,
+    pub parameters: ParameterSpace,
+    pub evaluator: Worker,
+    pub result_checks: Checks,
+    pub metrics_checks: Checks,
+    pub semantics: Option<Object>,
+    pub ranking: Option<Ranking>,
+    /// Positions in [`Benchmark::datasets`].
+    pub datasets: Vec<usize>,
+}
+
+pub struct Implementation {
+    pub name: String,
+    pub parameters: ParameterSpace,
+    pub worker: Worker,
+    pub settings: Settings,
+    /// Positions in [`Benchmark::problems`].
+    pub problems: Vec<usize>,
+}
+
+/// What judges the content that one role writes.
+pub struct Checks {
+    pub role: Role,
+    pub schema: Option<Schema>,
+    pub validators: Vec<PluginChoice>,
+}
+
+pub struct Schema {
+    pub key: Key,
+    /// The path as the manifest spells it, unless the schema is inline.
+    pub path: Option<String>,
+    pub value: Value,
+}
+
+/// The metric that ranks a problem's results.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Ranking {
+    pub metric: String,
+    pub direction: Direction,
+    pub target: Option<f64>,
+}
+
+impl Ranking {
+    /// Whether `value` counts as solved, if there is a target.
+    pub fn reaches(&self, value: f64) -> Option<bool> {
+        self.target.map(|target| match self.direction {
+            Direction::Minimize => value <= target,
+            Direction::Maximize => value >= target,
+        })
+    }
+}
+
+impl Benchmark {
+    /// Reads the manifest at `path`, which is the file or its folder.
+    pub fn load(path: &Path, overrides: &[Override]) -> Result<Self, WrongManifest> {
+        let mut document = Document::read(&locate(path))?;
+        document.apply(overrides)?;
+        let syntax = shape::check(&document)?;
+        resolve::benchmark(syntax, document)
+    }
+}
+
+/// The manifest file that a command-line `PATH` stands for.
+pub fn locate(path: &Path) -> PathBuf {
+    if path == Path::new(".") {
+        PathBuf::from(FILE_NAME)
+    } else if path.is_dir() {
+        path.join(FILE_NAME)
+    } else {
+        path.to_owned()
+    }
+}

@@ -1,0 +1,249 @@
+//! Turns the keys as written into a [`Benchmark`], gathering every mistake on the way.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use metewand_protocol::Role;
+
+use super::plugins::Chooser;
+use super::settings::duration;
+use super::syntax::{self, Plugin, SchemaSource};
+use super::worker::Shared;
+use super::*;
+
+const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
+
+pub fn benchmark(
+    manifest: syntax::Manifest,
+    document: Document,
+) -> Result<Benchmark, WrongManifest> {
+    let top = Key::default();
+    let dir = std::path::absolute(&document.path)
+        .and_then(|path| path.parent().unwrap_or(&path).canonicalize())
+        .map_err(|error| {
+            document.refuse(&top.mistake(format!("cannot find the manifest's folder: {error}")))
+        })?;
+    let mut mistakes = Vec::new();
+    let (run, run_key) = (&manifest.run, top.join("run"));
+    let timing = run.timing.unwrap_or_default();
+    let handshake_timeout =
+        duration(&run_key.join("handshake_timeout"), &run.handshake_timeout, &mut mistakes);
+    let mut resolver = Resolver {
+        settings: Settings::default().overridden(&run_key, &run.settings, timing, &mut mistakes),
+        shared: Shared {
+            dir: &dir,
+            sources: files::sources(&dir, &top.join("sources"), &manifest.sources, &mut mistakes),
+            plugins: Chooser { dir: &dir, plugins: &manifest.plugins },
+        },
+        datasets: manifest.datasets.keys().cloned().collect(),
+        problems: manifest.problems.keys().cloned().collect(),
+        timing,
+        mistakes,
+    };
+    let datasets = resolver.each("datasets", manifest.datasets, Resolver::dataset);
+    let problems = resolver.each("problems", manifest.problems, Resolver::problem);
+    let implementations =
+        resolver.each("implementations", manifest.implementations, Resolver::implementation);
+    document.refuse_any(resolver.mistakes)?;
+    Ok(Benchmark {
+        name: manifest.name,
+        dir,
+        datasets,
+        problems,
+        implementations,
+        seed: run.seed.unwrap_or(0),
+        seeds: run.seeds.unwrap_or(1),
+        timing,
+        handshake_timeout: handshake_timeout.unwrap_or(HANDSHAKE_TIMEOUT),
+        document,
+    })
+}
+
+struct Resolver<'a> {
+    shared: Shared<'a>,
+    settings: Settings,
+    timing: Timing,
+    datasets: Vec<String>,
+    problems: Vec<String>,
+    mistakes: Vec<Mistake>,
+}
+
+impl Resolver<'_> {
+    fn each<W, T>(
+        &mut self,
+        table: &str,
+        written: BTreeMap<String, W>,
+        resolve: fn(&mut Self, Key, String, W) -> T,
+    ) -> Vec<T> {
+        let key = Key::from_iter([table]);
+        if written.is_empty() {
+            self.mistakes.push(
+                key.mistake(format!("`{table}` is empty"))
+                    .hint(format!("add a table [{table}.NAME]")),
+            );
+        }
+        written
+            .into_iter()
+            .map(|(name, entry)| resolve(self, key.join(&name), name, entry))
+            .collect()
+    }
+
+    fn dataset(&mut self, key: Key, name: String, written: syntax::Dataset) -> Dataset {
+        let role = Role::DatasetMaterializer;
+        let timeout = duration(&key.join("timeout"), &written.timeout, &mut self.mistakes);
+        let files =
+            files::dataset(self.shared.dir, &key.join("files"), &written.files, &mut self.mistakes);
+        let is_fixed = !written.files.is_empty() && written.worker == syntax::Worker::default();
+        if is_fixed && files.iter().any(|file| file.path.as_str() == GENERATED_MANIFEST) {
+            let mistake = key
+                .join("files")
+                .mistake(format!("`{GENERATED_MANIFEST}` is the name of the dataset's inventory"));
+            self.mistakes.push(mistake.hint("leave that file out, or rename it"));
+        }
+        Dataset {
+            name,
+            files,
+            parameters: ParameterSpace::new(&key, written.parameters, &mut self.mistakes),
+            checks: self.checks(role, &key, "schema", written.schema, None),
+            materializer: (!is_fixed).then(|| {
+                Worker::new(key, role, written.worker, timeout, &self.shared, &mut self.mistakes)
+            }),
+        }
+    }
+
+    fn problem(&mut self, key: Key, name: String, written: syntax::Problem) -> Problem {
+        for (name, given) in
+            [("direction", written.direction.is_some()), ("target", written.target.is_some())]
+        {
+            if given && written.metric.is_none() {
+                let mistake = key.join(name).mistake(format!("`{name}` needs `metric`")).in_name();
+                self.mistakes.push(mistake.hint("name the metric that it applies to"));
+            }
+        }
+        let evaluator = key.join("evaluator");
+        let timeout =
+            duration(&evaluator.join("timeout"), &written.evaluator.timeout, &mut self.mistakes);
+        let validators = written.validators.as_ref();
+        Problem {
+            name,
+            parameters: ParameterSpace::new(&key, written.parameters, &mut self.mistakes),
+            evaluator: Worker::new(
+                evaluator,
+                Role::ProblemEvaluator,
+                written.evaluator.worker,
+                timeout,
+                &self.shared,
+                &mut self.mistakes,
+            ),
+            result_checks: self.checks(
+                Role::Implementation,
+                &key,
+                "result_schema",
+                written.result_schema,
+                validators,
+            ),
+            metrics_checks: self.checks(
+                Role::ProblemEvaluator,
+                &key,
+                "metrics_schema",
+                written.metrics_schema,
+                validators,
+            ),
+            semantics: written.semantics,
+            ranking: written.metric.map(|metric| Ranking {
+                metric,
+                direction: written.direction.unwrap_or_default(),
+                target: written.target,
+            }),
+            datasets: positions(
+                &key.join("datasets"),
+                "dataset",
+                written.datasets,
+                &self.datasets,
+                &mut self.mistakes,
+            ),
+        }
+    }
+
+    fn implementation(
+        &mut self,
+        key: Key,
+        name: String,
+        written: syntax::Implementation,
+    ) -> Implementation {
+        let settings = self.settings.overridden(
+            &key.join("run"),
+            &written.run.settings,
+            self.timing,
+            &mut self.mistakes,
+        );
+        Implementation {
+            name,
+            parameters: ParameterSpace::new(&key, written.parameters, &mut self.mistakes),
+            problems: positions(
+                &key.join("problems"),
+                "problem",
+                written.problems,
+                &self.problems,
+                &mut self.mistakes,
+            ),
+            worker: Worker::new(
+                key,
+                Role::Implementation,
+                written.worker,
+                settings.timeout,
+                &self.shared,
+                &mut self.mistakes,
+            ),
+            settings,
+        }
+    }
+
+    fn checks(
+        &mut self,
+        role: Role,
+        owner: &Key,
+        name: &str,
+        schema: Option<SchemaSource>,
+        validators: Option<&Vec<Plugin>>,
+    ) -> Checks {
+        let schema = schema.and_then(|source| {
+            let schema = self.schema(owner.join(name), source);
+            schema.map_err(|mistake| self.mistakes.push(mistake)).ok()
+        });
+        Checks {
+            role,
+            schema,
+            validators: self.shared.plugins.validators(role, owner, validators, &mut self.mistakes),
+        }
+    }
+
+    fn schema(&self, key: Key, source: SchemaSource) -> Result<Schema, Mistake> {
+        match source {
+            SchemaSource::Inline(table) => Ok(Schema { key, path: None, value: table.into() }),
+            SchemaSource::Path(path) => {
+                let text = std::fs::read_to_string(self.shared.dir.join(&path))
+                    .map_err(|error| key.mistake(format!("cannot read `{path}`: {error}")))?;
+                let value = serde_json::from_str(text.trim_start_matches('\u{feff}'))
+                    .map_err(|error| key.mistake(format!("`{path}` is not JSON: {error}")))?;
+                Ok(Schema { key, path: Some(path), value })
+            }
+        }
+    }
+}
+
+/// The positions in `known` of the `names` listed at `key`; all of them without a list.
+fn positions(
+    key: &Key,
+    noun: &str,
+    names: Option<Vec<String>>,
+    known: &[String],
+    mistakes: &mut Vec<Mistake>,
+) -> Vec<usize> {
+    let Some(names) = names else { return (0..known.len()).collect() };
+    for (index, name) in names.iter().enumerate().filter(|(_, name)| !known.contains(name)) {
+        let hint = nearest(name, known.iter().map(String::as_str));
+        mistakes.push(key.join(index).mistake(format!("there is no {noun} `{name}`")).hint(hint));
+    }
+    (0..known.len()).filter(|&position| names.contains(&known[position])).collect()
+}

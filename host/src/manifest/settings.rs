@@ -1,0 +1,68 @@
+//! The part of `[run]` that an implementation can override.
+
+use std::num::NonZeroUsize;
+use std::time::Duration;
+
+use super::{Key, Mistake, Timing, syntax};
+
+#[derive(Clone, Copy)]
+pub struct Settings {
+    pub repetitions: u32,
+    pub warmup: u32,
+    pub timeout: Option<Duration>,
+    pub threads: usize,
+    pub reuse_workers: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self { repetitions: 5, warmup: 0, timeout: None, threads: 1, reuse_workers: true }
+    }
+}
+
+impl Settings {
+    pub(super) fn overridden(
+        self,
+        key: &Key,
+        written: &syntax::Settings,
+        timing: Timing,
+        mistakes: &mut Vec<Mistake>,
+    ) -> Self {
+        if timing == Timing::ColdEndToEnd && written.warmup.is_some_and(|warmup| warmup > 0) {
+            let mistake = key.join("warmup").mistake("a cold start cannot be warmed up");
+            mistakes.push(mistake.hint("remove `warmup`, or choose another `timing`"));
+        }
+        let threads = written.threads.as_ref().and_then(|threads| match threads.as_u64() {
+            Some(count @ 1..) => usize::try_from(count).ok(),
+            _ if threads == "all" => {
+                Some(std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
+            }
+            _ => {
+                mistakes
+                    .push(key.join("threads").mistake("`threads` must be at least 1, or \"all\""));
+                None
+            }
+        });
+        Self {
+            repetitions: written.repetitions.unwrap_or(self.repetitions),
+            warmup: written.warmup.unwrap_or(self.warmup),
+            timeout: duration(&key.join("timeout"), &written.timeout, mistakes).or(self.timeout),
+            threads: threads.unwrap_or(self.threads),
+            reuse_workers: written.reuse_workers.unwrap_or(self.reuse_workers),
+        }
+    }
+}
+
+pub(super) fn duration(
+    key: &Key,
+    text: &Option<String>,
+    mistakes: &mut Vec<Mistake>,
+) -> Option<Duration> {
+    let text = text.as_ref()?;
+    let duration = humantime::parse_duration(text).ok().filter(|duration| !duration.is_zero());
+    if duration.is_none() {
+        let mistake = key.mistake(format!("{text:?} is not a length of time above zero"));
+        mistakes.push(mistake.hint("such as \"500ms\", \"90s\" or \"2h\""));
+    }
+    duration
+}

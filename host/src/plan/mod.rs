@@ -1,0 +1,127 @@
+//! What a benchmark asks for, as a lazy sequence of comparisons.
+
+mod rounds;
+mod seeds;
+mod selection;
+
+use metewand_protocol::json::Object;
+
+use crate::manifest::{Benchmark, ParameterSpace, WrongManifest};
+pub use rounds::{Lane, Turn, rounds};
+pub use seeds::Seeds;
+pub use selection::{NothingSelected, Selection};
+
+/// A plan beyond this is almost surely a grid that multiplied by accident.
+const MOST_ATTEMPTS: f64 = 10_000_000.0;
+
+/// One dataset and one problem, each with its parameters, at one seed: the ground on which
+/// implementations meet. Parts are named by their position in the [`Benchmark`].
+pub struct Comparison {
+    pub dataset: usize,
+    pub dataset_parameters: Object,
+    pub seeds: Seeds,
+    pub problem: usize,
+    pub problem_parameters: Object,
+    pub implementations: Vec<usize>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Plan<'a> {
+    benchmark: &'a Benchmark,
+}
+
+impl<'a> Plan<'a> {
+    pub fn new(benchmark: &'a Benchmark) -> Result<Self, WrongManifest> {
+        let plan = Self { benchmark };
+        let attempts = plan.attempts(&Selection::everything(benchmark));
+        if attempts <= MOST_ATTEMPTS {
+            return Ok(plan);
+        }
+        let message =
+            format!("the plan has {attempts:.0} attempts, and at most {MOST_ATTEMPTS} can be run");
+        let largest = plan
+            .parameter_spaces()
+            .max_by_key(|space| space.count())
+            .filter(|space| space.count() > 1);
+        Err(benchmark.document.refuse(&match largest {
+            Some(space) => space
+                .key
+                .join("grid")
+                .mistake(message)
+                .hint(format!("the largest grid, with {} combinations", space.count())),
+            None => crate::manifest::Key::from_iter(["run"])
+                .mistake(message)
+                .hint("lower `repetitions` or `seeds`"),
+        }))
+    }
+
+    /// In an order that finishes with each dataset before it needs the next.
+    pub fn comparisons(self) -> impl Iterator<Item = Comparison> + Send + 'a {
+        let Benchmark { datasets, problems, seed, seeds, .. } = self.benchmark;
+        datasets.iter().enumerate().flat_map(move |(dataset, declared)| {
+            let instances = declared.parameters.iter().flat_map(move |parameters| {
+                (0..*seeds).map(move |index| (parameters.clone(), Seeds::derive(*seed, index)))
+            });
+            instances.flat_map(move |(dataset_parameters, seeds)| {
+                let posed = self.problems_on(dataset).flat_map(|problem| {
+                    problems[problem].parameters.iter().map(move |parameters| (problem, parameters))
+                });
+                posed.map(move |(problem, problem_parameters)| Comparison {
+                    dataset,
+                    dataset_parameters: dataset_parameters.clone(),
+                    seeds,
+                    problem,
+                    problem_parameters,
+                    implementations: self.solvers_of(problem).collect(),
+                })
+            })
+        })
+    }
+
+    /// A float, as an accidental product can pass any integer type.
+    pub fn attempts(self, selection: &Selection) -> f64 {
+        let Benchmark { datasets, problems, implementations, seeds, .. } = self.benchmark;
+        let mut attempts = 0.0;
+        for dataset in 0..datasets.len() {
+            for problem in self.problems_on(dataset) {
+                for implementation in self
+                    .solvers_of(problem)
+                    .filter(|&implementation| selection.holds(dataset, problem, implementation))
+                {
+                    let solver = &implementations[implementation];
+                    let spaces = [
+                        &datasets[dataset].parameters,
+                        &problems[problem].parameters,
+                        &solver.parameters,
+                    ];
+                    let configurations: f64 =
+                        spaces.iter().map(|space| space.count() as f64).product();
+                    attempts +=
+                        configurations * f64::from(*seeds) * f64::from(solver.settings.repetitions);
+                }
+            }
+        }
+        attempts
+    }
+
+    fn problems_on(self, dataset: usize) -> impl Iterator<Item = usize> + 'a {
+        let problems = &self.benchmark.problems;
+        (0..problems.len()).filter(move |&problem| {
+            problems[problem].datasets.binary_search(&dataset).is_ok()
+                && self.solvers_of(problem).next().is_some()
+        })
+    }
+
+    fn solvers_of(self, problem: usize) -> impl Iterator<Item = usize> + 'a {
+        let implementations = &self.benchmark.implementations;
+        (0..implementations.len())
+            .filter(move |&position| implementations[position].problems.contains(&problem))
+    }
+
+    fn parameter_spaces(self) -> impl Iterator<Item = &'a ParameterSpace> {
+        let Benchmark { datasets, problems, implementations, .. } = self.benchmark;
+        (datasets.iter().map(|dataset| &dataset.parameters))
+            .chain(problems.iter().map(|problem| &problem.parameters))
+            .chain(implementations.iter().map(|implementation| &implementation.parameters))
+    }
+}

@@ -1,0 +1,85 @@
+//! The part of a plan that `-d`, `-p` and `-i` pick.
+
+use globset::Glob;
+
+use crate::manifest::{Benchmark, nearest};
+
+/// For each part of the benchmark, by position, whether it is picked.
+pub struct Selection {
+    datasets: Vec<bool>,
+    problems: Vec<bool>,
+    implementations: Vec<bool>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("no {noun} matches `{pattern}`: {hint}")]
+pub struct NothingSelected {
+    noun: &'static str,
+    pattern: String,
+    hint: String,
+}
+
+impl Selection {
+    pub fn new(
+        benchmark: &Benchmark,
+        datasets: &[String],
+        problems: &[String],
+        implementations: &[String],
+    ) -> Result<Self, NothingSelected> {
+        Ok(Self {
+            datasets: pick(
+                "dataset",
+                datasets,
+                benchmark.datasets.iter().map(|part| part.name.as_str()).collect(),
+            )?,
+            problems: pick(
+                "problem",
+                problems,
+                benchmark.problems.iter().map(|part| part.name.as_str()).collect(),
+            )?,
+            implementations: pick(
+                "implementation",
+                implementations,
+                benchmark.implementations.iter().map(|part| part.name.as_str()).collect(),
+            )?,
+        })
+    }
+
+    pub fn everything(benchmark: &Benchmark) -> Self {
+        Self {
+            datasets: vec![true; benchmark.datasets.len()],
+            problems: vec![true; benchmark.problems.len()],
+            implementations: vec![true; benchmark.implementations.len()],
+        }
+    }
+
+    pub fn holds(&self, dataset: usize, problem: usize, implementation: usize) -> bool {
+        self.datasets[dataset] && self.problems[problem] && self.implementations[implementation]
+    }
+}
+
+fn pick(
+    noun: &'static str,
+    patterns: &[String],
+    names: Vec<&str>,
+) -> Result<Vec<bool>, NothingSelected> {
+    let mut picked = vec![patterns.is_empty(); names.len()];
+    for pattern in patterns {
+        // A name is any text, so one that looks like a glob stands for itself alone.
+        let glob = Glob::new(pattern)
+            .ok()
+            .filter(|_| !names.contains(&pattern.as_str()))
+            .map(|glob| glob.compile_matcher());
+        let matches =
+            |name: &str| glob.as_ref().map_or(name == pattern, |glob| glob.is_match(name));
+        if !names.iter().any(|name| matches(name)) {
+            return Err(NothingSelected {
+                noun,
+                pattern: pattern.clone(),
+                hint: nearest(pattern, names),
+            });
+        }
+        picked.iter_mut().zip(&names).for_each(|(picked, name)| *picked |= matches(name));
+    }
+    Ok(picked)
+}

@@ -1,0 +1,134 @@
+//! One measured execution of a configuration, with its evaluation.
+
+use std::time::Duration;
+
+use metewand_protocol::{Digest, EvaluationVerdict, Role, json::Object};
+use serde::{Deserialize, Serialize};
+
+use super::{Fault, Limits};
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
+pub struct Attempt {
+    pub outcome: Outcome,
+    pub prepare_time: Option<Nanos>,
+    /// Whether writing the result was on the clock. Unknown until the worker has answered `hello`.
+    pub times_writing: Option<bool>,
+    pub points: Vec<Point>,
+    pub limits: Limits,
+    /// The payload that holds a list of [`Log`]s, if any worker wrote one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub logs: Option<Digest>,
+}
+
+/// A result and what the evaluator made of it.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Point {
+    pub time: Nanos,
+    pub implementation_time: Option<Nanos>,
+    pub verdict: EvaluationVerdict,
+    pub metrics: Object,
+    pub statistics: Object,
+    pub result: StoredResult,
+}
+
+/// The payload that holds a result's envelope, which in turn names the payloads of its files.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct StoredResult {
+    pub manifest: String,
+    pub sha256: Digest,
+}
+
+#[derive(Clone, Debug, Default, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Outcome {
+    #[default]
+    Ok,
+    Invalid(String),
+    Failed(Box<Fault>),
+    Skipped(String),
+    NotApplicable(String),
+}
+
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    Eq,
+    Ord,
+    PartialEq,
+    PartialOrd,
+    Serialize,
+    strum::Display,
+    strum::IntoStaticStr,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    Ok,
+    Invalid,
+    Failed,
+    Skipped,
+    NotApplicable,
+}
+
+impl Outcome {
+    pub fn status(&self) -> Status {
+        match self {
+            Self::Ok => Status::Ok,
+            Self::Invalid(_) => Status::Invalid,
+            Self::Failed(_) => Status::Failed,
+            Self::Skipped(_) => Status::Skipped,
+            Self::NotApplicable(_) => Status::NotApplicable,
+        }
+    }
+
+    pub fn reason(&self) -> Option<&str> {
+        match self {
+            Self::Ok => None,
+            Self::Failed(fault) => Some(&fault.reason),
+            Self::Invalid(reason) | Self::Skipped(reason) | Self::NotApplicable(reason) => {
+                Some(reason)
+            }
+        }
+    }
+
+    pub fn fault(&self) -> Option<&Fault> {
+        match self {
+            Self::Failed(fault) => Some(fault),
+            _ => None,
+        }
+    }
+
+    /// Whether a person should look into it.
+    pub fn went_wrong(&self) -> bool {
+        matches!(self, Self::Invalid(_) | Self::Failed(_))
+    }
+}
+
+/// A length of time, stored and exported as whole nanoseconds.
+#[derive(Clone, Copy, Debug, Default, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize)]
+pub struct Nanos(pub u64);
+
+impl From<Duration> for Nanos {
+    fn from(duration: Duration) -> Self {
+        Self(duration.as_nanos().try_into().unwrap_or(u64::MAX))
+    }
+}
+
+/// The bounded beginning and end of what a worker wrote to one stream during an attempt.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Log {
+    pub role: Role,
+    pub stream: Stream,
+    pub head: String,
+    pub dropped_bytes: u64,
+    pub tail: String,
+}
+
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stream {
+    Stdout,
+    Stderr,
+}

@@ -1,0 +1,26 @@
+//! What a run produces and the store keeps. These types, as JSON, are part of the store's format.
+
+mod attempt;
+mod fault;
+mod provenance;
+mod series;
+mod tree;
+
+use metewand_protocol::Digest;
+use serde::Serialize;
+
+pub use attempt::{Attempt, Log, Nanos, Outcome, Point, Status, StoredResult, Stream};
+pub use fault::{Failure, Fault, Phase, noun, one_line};
+pub use provenance::{Definition, Machine, PluginRecord, RunRecord};
+pub use series::{Context, Label, Limits, Series};
+pub use tree::{Dataset, Tree, TreeFile};
+
+/// The digest of a record's JSON. Fields and map keys have a fixed order, so equal records agree.
+pub fn identity(record: &impl Serialize) -> Digest {
+    Digest::of(&serde_json::to_vec(record).expect("records have only string keys"))
+}
+
+/// A short name for something that is identified by `record`.
+pub fn short_id(record: &impl Serialize) -> String {
+    identity(record).to_string()[..16].to_owned()
+}

@@ -1,0 +1,82 @@
+//! What produced a result.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use metewand_plugin_api::Kind;
+use metewand_protocol::{Digest, Role, json::Object};
+use serde::{Deserialize, Serialize};
+
+use super::Tree;
+
+/// A dataset, a problem's evaluator or an implementation, with all that could change what it does.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Definition {
+    pub role: Role,
+    /// Empty for a dataset of fixed files.
+    pub command: Vec<String>,
+    pub sources: Tree,
+    /// What it uses in place rather than from its copy of the sources, by path.
+    pub installed: BTreeMap<String, Digest>,
+    pub env: BTreeMap<String, String>,
+    pub pass_env: BTreeSet<String>,
+    /// An evaluator's list includes the validators of its problem's results.
+    pub plugins: Vec<PluginRecord>,
+    /// The schemas, semantics, ranking and input files that its table declares.
+    pub rules: Object,
+}
+
+impl Definition {
+    pub fn without_worker(role: Role, plugins: Vec<PluginRecord>, rules: Object) -> Self {
+        let (command, sources, installed, env, pass_env) = Default::default();
+        Self { role, command, sources, installed, env, pass_env, plugins, rules }
+    }
+}
+
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
+pub struct PluginRecord {
+    pub kind: Kind,
+    pub name: String,
+    pub version: String,
+    /// Of the shared library; None for a built-in plugin.
+    pub sha256: Option<Digest>,
+    pub options: Object,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct RunRecord {
+    pub id: String,
+    pub benchmark: String,
+    pub manifest: String,
+    /// The `--set` arguments.
+    pub overrides: Vec<String>,
+    pub started_at: String,
+    pub product_version: String,
+    pub git_commit: Option<String>,
+    pub machine: Machine,
+    pub planned: u64,
+}
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Machine {
+    pub hostname: String,
+    pub os: String,
+    pub kernel: String,
+    pub architecture: String,
+    pub processor: Option<String>,
+    pub cores: usize,
+    pub memory_bytes: Option<u64>,
+}
+
+impl Machine {
+    /// What two machines must share for their times to be comparable.
+    pub fn kind(&self) -> String {
+        let memory = self.memory_bytes.map(|bytes| format!("{} GiB", bytes.div_ceil(1 << 30)));
+        let parts = [
+            self.processor.clone(),
+            Some(format!("{} cores", self.cores)),
+            memory,
+            Some(format!("{}-{}", self.os, self.architecture)),
+        ];
+        parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+}

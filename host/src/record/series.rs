@@ -1,0 +1,96 @@
+//! A series: the repetitions of one configuration at one seed.
+
+use std::fmt;
+use std::sync::Arc;
+
+use metewand_protocol::{Digest, ProblemContractId, json::Object};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::Nanos;
+use crate::manifest::{Ranking, Timing};
+
+#[derive(Clone, Debug)]
+pub struct Series {
+    /// Its row in the store.
+    pub id: i64,
+    pub context: Arc<Context>,
+    pub implementation_parameters: Object,
+    pub repetitions: u32,
+}
+
+/// All that a series' results depend on, apart from the implementation's parameters.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Context {
+    pub dataset: String,
+    pub dataset_parameters: Object,
+    /// None if the dataset could not be made.
+    pub dataset_digest: Option<Digest>,
+    pub problem: String,
+    pub problem_parameters: Object,
+    pub problem_contract_id: ProblemContractId,
+    pub ranking: Option<Ranking>,
+    pub implementation: String,
+    /// The identities of two [`super::Definition`]s.
+    pub implementation_definition: Digest,
+    pub evaluator_definition: Digest,
+    pub seed: u64,
+    pub seed_index: u32,
+    pub timing: Timing,
+    pub threads: usize,
+    pub warmup: u32,
+    pub reuse_workers: bool,
+    pub machine: String,
+}
+
+/// The limits under which an attempt ran.
+#[derive(Clone, Copy, Debug, Default, Deserialize, PartialEq, Serialize)]
+pub struct Limits {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub timeout: Option<Nanos>,
+}
+
+impl Series {
+    pub fn dataset(&self) -> Label<'_> {
+        Label(&self.context.dataset, &self.context.dataset_parameters)
+    }
+
+    pub fn problem(&self) -> Label<'_> {
+        Label(&self.context.problem, &self.context.problem_parameters)
+    }
+
+    pub fn implementation(&self) -> Label<'_> {
+        Label(&self.context.implementation, &self.implementation_parameters)
+    }
+}
+
+impl fmt::Display for Series {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} on {} / {}", self.implementation(), self.dataset(), self.problem())
+    }
+}
+
+/// A name with its parameters, for people: `descent[step=0.1]`.
+#[derive(Clone, Copy)]
+pub struct Label<'a>(pub &'a str, pub &'a Object);
+
+impl fmt::Display for Label<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.0)?;
+        for (position, (name, value)) in self.1.iter().enumerate() {
+            write!(f, "{}{name}=", if position == 0 { "[" } else { ", " })?;
+            match value {
+                // Quotes stay wherever the text could be read as another value.
+                Value::String(text) if is_word(text) => f.write_str(text)?,
+                value => write!(f, "{value}")?,
+            }
+        }
+        if self.1.is_empty() { Ok(()) } else { f.write_str("]") }
+    }
+}
+
+fn is_word(text: &str) -> bool {
+    text.starts_with(char::is_alphabetic)
+        && text.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c))
+        && !["true", "false", "null"].contains(&text)
+}

@@ -1,0 +1,34 @@
+//! The one stream that a run emits. The store and the progress display are its consumers.
+
+use metewand_protocol::{Digest, Sdk};
+
+use crate::record::{Attempt, RunRecord, Series};
+
+pub enum Event<'a> {
+    Began(&'a RunRecord),
+    /// Untimed work has started, such as "dataset `numbers`".
+    Making(String),
+    Greeted {
+        definition: Digest,
+        sdk: Option<Sdk>,
+    },
+    /// `is_short` if attempts like it have taken no time to speak of.
+    Starting {
+        series: &'a Series,
+        is_short: bool,
+    },
+    Finished {
+        series: &'a Series,
+        repetition: u32,
+        id: &'a str,
+        attempt: &'a Attempt,
+    },
+    Warning(String),
+    /// The plan has been carried out to its end.
+    Ended,
+}
+
+pub trait Observer {
+    /// Never called inside a timed interval of the job that emits the event.
+    fn observe(&mut self, event: &Event) -> anyhow::Result<()>;
+}

@@ -1,0 +1,129 @@
+//! Carries out a plan, and tells its observers what happens.
+
+mod attempt;
+mod cast;
+mod containment;
+mod dataset;
+mod envelope;
+mod evaluation;
+mod event;
+mod job;
+mod output;
+mod pool;
+mod queue;
+mod scratch;
+mod trial;
+mod working_copy;
+
+use std::sync::{Mutex, PoisonError};
+use std::time::SystemTime;
+
+use anyhow::Result;
+
+use crate::manifest::Benchmark;
+use crate::plan::{Plan, Selection};
+use crate::plugins::Lineup;
+use crate::record::{RunRecord, short_id};
+use crate::store::Store;
+use crate::system::{self, Signals};
+use crate::worker::{Halt, Halted};
+use cast::Cast;
+pub use event::{Event, Observer};
+use job::Job;
+use queue::Queue;
+use scratch::Scratch;
+
+/// What to run, all of it checked.
+pub struct Order<'a> {
+    pub benchmark: &'a Benchmark,
+    pub plan: Plan<'a>,
+    pub selection: &'a Selection,
+    pub lineup: &'a Lineup,
+    /// The `--set` arguments, for the record.
+    pub overrides: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Finished,
+    Interrupted,
+}
+
+/// What all the parts of a run share.
+struct Run<'a> {
+    order: &'a Order<'a>,
+    record: RunRecord,
+    cast: Cast<'a>,
+    store: &'a Store,
+    scratch: Scratch,
+    signals: Signals,
+    emit: &'a (dyn Fn(Event) -> Result<()> + Sync),
+}
+
+/// Each event reaches `observers` in their order.
+pub fn run(
+    order: &Order,
+    store: &Store,
+    observers: &mut [&mut (dyn Observer + Send)],
+) -> Result<Ending> {
+    let observers = Mutex::new(observers);
+    let emit = |event: Event| {
+        observers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter_mut()
+            .try_for_each(|observer| observer.observe(&event))
+    };
+    let run = Run {
+        signals: Signals::install()?,
+        record: record(order)?,
+        cast: Cast::new(order.benchmark, order.lineup, store)?,
+        scratch: Scratch::new()?,
+        order,
+        store,
+        emit: &emit,
+    };
+    match run.carry_out() {
+        Ok(()) => Ok(Ending::Finished),
+        Err(Halt::Interrupted) => Ok(Ending::Interrupted),
+        Err(Halt::Host(error)) => Err(error),
+        Err(Halt::Fault(_) | Halt::NotApplicable(_)) => {
+            unreachable!("these end an attempt, not the run")
+        }
+    }
+}
+
+impl Run<'_> {
+    fn carry_out(&self) -> Halted<()> {
+        let mut job = Job::new(self)?;
+        job.check_semantics()?;
+        (self.emit)(Event::Began(&self.record))?;
+        let mut queue = Queue::new(self);
+        while let Some(task) = queue.next(&mut job)? {
+            job.take_on(&task)?;
+        }
+        job.finish()?;
+        Ok((self.emit)(Event::Ended)?)
+    }
+
+    fn benchmark(&self) -> &Benchmark {
+        self.order.benchmark
+    }
+}
+
+fn record(order: &Order) -> Result<RunRecord> {
+    let (now, machine) = (SystemTime::now(), system::machine()?);
+    Ok(RunRecord {
+        id: short_id(&(now, std::process::id(), &machine.hostname)),
+        benchmark: order.benchmark.name.clone(),
+        manifest: std::path::absolute(&order.benchmark.document.path)?
+            .to_string_lossy()
+            .into_owned(),
+        overrides: order.overrides.clone(),
+        started_at: humantime::format_rfc3339_seconds(now).to_string(),
+        product_version: env!("CARGO_PKG_VERSION").to_owned(),
+        git_commit: system::git_commit(&order.benchmark.dir),
+        machine,
+        planned: order.plan.attempts(order.selection) as u64,
+    })
+}

@@ -1,0 +1,140 @@
+//! The output directory: an SQLite database of attempts, and payload files by digest beside it.
+
+mod lock;
+mod payloads;
+mod read;
+mod user_files;
+mod write;
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail};
+use rusqlite::{Connection, OpenFlags};
+
+pub use read::{Found, Stored};
+pub use write::Recorder;
+
+const DATABASE: &str = "metewand.sqlite";
+/// "METE", which marks the database as ours.
+const APPLICATION_ID: i32 = 0x4d45_5445;
+const FORMAT: i32 = 1;
+
+pub struct Store {
+    dir: PathBuf,
+    connection: Mutex<Connection>,
+    /// Held by the one writer; a store without it only reads.
+    lock: Option<File>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("there are no results in {}\nRun `metewand host run` first, or name them with --output-dir.", .0.display())]
+pub struct NoResults(PathBuf);
+
+impl Store {
+    /// Opens the store as its one writer, creating it if need be.
+    pub fn create(dir: &Path) -> Result<Self> {
+        let create = || -> Result<Self> {
+            if !dir.exists() {
+                fs::create_dir_all(dir)?;
+                fs::write(dir.join(".gitignore"), "*\n")?;
+            }
+            let lock = lock::acquire(dir)?;
+            let connection = Connection::open(dir.join(DATABASE))?;
+            let is_new = !is_ours(&connection)?;
+            connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")?;
+            if is_new {
+                let schema = include_str!("schema.sql");
+                connection.execute_batch(&format!("BEGIN; {schema} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; COMMIT"))?;
+            }
+            Self::with(dir, connection, Some(lock))
+        };
+        create().with_context(|| format!("cannot use {} as the output directory", dir.display()))
+    }
+
+    /// Opens the store to read it as it stands now, whatever a run adds meanwhile.
+    pub fn open(dir: &Path) -> Result<Self> {
+        let open = || -> Result<Option<Self>> {
+            if !dir.join(DATABASE).exists() {
+                return Ok(None);
+            }
+            let connection =
+                Connection::open_with_flags(dir.join(DATABASE), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+            connection.execute_batch("PRAGMA query_only = true; BEGIN")?;
+            is_ours(&connection)?.then(|| Self::with(dir, connection, None)).transpose()
+        };
+        let store =
+            open().with_context(|| format!("cannot read the results in {}", dir.display()))?;
+        Ok(store.ok_or_else(|| NoResults(dir.to_owned()))?)
+    }
+
+    fn with(dir: &Path, connection: Connection, lock: Option<File>) -> Result<Self> {
+        connection.busy_timeout(Duration::from_secs(30))?;
+        connection.set_prepared_statement_cache_capacity(64);
+        Ok(Self { dir: dir.to_owned(), connection: Mutex::new(connection), lock })
+    }
+
+    pub fn has_another_writer(&self) -> bool {
+        self.lock.is_none() && lock::is_held(&self.dir)
+    }
+
+    fn connection(&self) -> MutexGuard<'_, Connection> {
+        self.connection.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The connection, in a transaction that lasts until the next [`Self::commit`].
+    fn writing(&self) -> Result<MutexGuard<'_, Connection>> {
+        let connection = self.connection();
+        if connection.is_autocommit() {
+            connection.prepare_cached("BEGIN")?.execute([])?;
+        }
+        Ok(connection)
+    }
+
+    /// Makes what was written survive the death of this process.
+    pub fn commit(&self) -> Result<()> {
+        self.writing()?.prepare_cached("COMMIT")?.execute([])?;
+        Ok(())
+    }
+
+    /// Makes what was committed survive a power cut.
+    fn sync(&self) -> Result<()> {
+        // SQLite holds no lock on this file, so closing it again releases none.
+        File::open(self.dir.join(format!("{DATABASE}-wal")))?.sync_data()?;
+        Ok(())
+    }
+}
+
+/// True for a store that we can read, false for an empty database.
+fn is_ours(connection: &Connection) -> Result<bool> {
+    let number = |query: &str| connection.query_row(query, [], |row| row.get::<_, i32>(0));
+    match (number("PRAGMA application_id")?, number("PRAGMA user_version")?) {
+        (APPLICATION_ID, FORMAT) => Ok(true),
+        (APPLICATION_ID, format) => bail!(
+            "a newer Metewand wrote it (store format {format}; this version reads {FORMAT}). Upgrade, or choose another --output-dir"
+        ),
+        _ if number("SELECT count(*) FROM sqlite_schema")? == 0 => Ok(false),
+        _ => bail!("{DATABASE} is another program's database. Choose another --output-dir"),
+    }
+}
+
+/// A column that holds the JSON of `T`.
+struct Json<T>(T);
+
+impl<T: serde::Serialize> rusqlite::ToSql for Json<T> {
+    fn to_sql(&self, column: rusqlite::types::Assign) -> rusqlite::Result<()> {
+        let text = serde_json::to_string(&self.0);
+        text.map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))?
+            .into_sql(column)
+    }
+}
+
+impl<T: serde::de::DeserializeOwned> rusqlite::types::FromSql for Json<T> {
+    fn column_result(value: rusqlite::types::ValueRef<'_>) -> rusqlite::types::FromSqlResult<Self> {
+        serde_json::from_slice(value.as_bytes()?)
+            .map(Json)
+            .map_err(rusqlite::types::FromSqlError::other)
+    }
+}

@@ -1,0 +1,148 @@
+//! Bytes kept once by their digest: sources, datasets, results and logs.
+//!
+//! A small payload is a row, which shares its attempt's commit. A large one is a file, synced
+//! before it gets its name, so that no name ever stands for half a payload.
+
+use std::fs::{self, File};
+use std::io::{self, Read, Seek, Write};
+use std::os::unix::fs::OpenOptionsExt;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use metewand_protocol::Digest;
+use rusqlite::OptionalExtension;
+
+use super::Store;
+use crate::record::{Log, Tree};
+
+const LARGEST_ROW: u64 = 256 << 10;
+const FOLDER: &str = "metewand-payloads";
+
+impl Store {
+    pub fn keep_bytes(&self, bytes: &[u8]) -> Result<Digest> {
+        let digest = Digest::of(bytes);
+        if bytes.len() as u64 <= LARGEST_ROW {
+            let insert = "INSERT OR IGNORE INTO payloads VALUES (?, ?)";
+            self.writing()?.prepare_cached(insert)?.execute((digest.as_bytes(), bytes))?;
+        } else if !self.payload_path(digest).exists() {
+            self.write_payload(bytes)?;
+        }
+        Ok(digest)
+    }
+
+    /// Keeps the first `size` bytes of `file`. The digest is that of the bytes kept, even if the
+    /// file changes meanwhile.
+    pub fn keep_file(
+        &self,
+        mut file: &File,
+        size: u64,
+        expected: Option<Digest>,
+    ) -> Result<Digest> {
+        if size <= LARGEST_ROW {
+            let mut bytes = Vec::with_capacity(size as usize);
+            file.take(size).read_to_end(&mut bytes)?;
+            return self.keep_bytes(&bytes);
+        }
+        if expected.is_some_and(|digest| self.payload_path(digest).exists()) {
+            let (digest, _) = Digest::of_reader(file.take(size))?;
+            if Some(digest) == expected {
+                return Ok(digest);
+            }
+            file.rewind()?;
+        }
+        self.write_payload(file.take(size))
+    }
+
+    pub fn keep_logs(&self, logs: &[Log]) -> Result<Option<Digest>> {
+        (!logs.is_empty()).then(|| self.keep_bytes(&serde_json::to_vec(logs)?)).transpose()
+    }
+
+    pub fn has_payload(&self, digest: Digest) -> Result<bool> {
+        let is_row = self
+            .connection()
+            .prepare_cached("SELECT 1 FROM payloads WHERE digest = ?")?
+            .exists([digest.as_bytes()])?;
+        Ok(is_row || self.payload_path(digest).exists())
+    }
+
+    pub fn payload(&self, digest: Digest) -> Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        self.copy_payload(digest, &mut bytes)?;
+        Ok(bytes)
+    }
+
+    /// Writes the files of `tree` as new files below `dir`.
+    pub fn check_out(&self, tree: &Tree, dir: &Path) -> Result<()> {
+        fs::create_dir_all(dir)?;
+        for (name, entry) in tree {
+            let path = dir.join(name);
+            let write = || {
+                fs::create_dir_all(path.parent().unwrap_or(dir))?;
+                let mode = if entry.executable { 0o755 } else { 0o644 };
+                self.copy_payload(
+                    entry.sha256,
+                    File::options().write(true).create_new(true).mode(mode).open(&path)?,
+                )
+            };
+            write().with_context(|| format!("cannot write {}", path.display()))?;
+        }
+        Ok(())
+    }
+
+    fn copy_payload(&self, digest: Digest, to: impl Write) -> Result<()> {
+        let select = "SELECT bytes FROM payloads WHERE digest = ?";
+        let row: Option<Vec<u8>> = self
+            .connection()
+            .prepare_cached(select)?
+            .query_row([digest.as_bytes()], |row| row.get(0))
+            .optional()?;
+        let path = self.payload_path(digest);
+        let copied = match row {
+            Some(bytes) => copy(&bytes[..], to)?,
+            None => copy(
+                File::open(&path)
+                    .with_context(|| format!("the store has lost {}", path.display()))?,
+                to,
+            )?,
+        };
+        ensure!(
+            copied == digest,
+            "the stored copy is damaged. Delete {} and run again",
+            path.display()
+        );
+        Ok(())
+    }
+
+    fn write_payload(&self, bytes: impl Read) -> Result<Digest> {
+        let folder = self.dir.join(FOLDER);
+        let write = || -> io::Result<Digest> {
+            fs::create_dir_all(&folder)?;
+            let mut file = tempfile::Builder::new()
+                .prefix("partial-")
+                .make_in(&folder, |path| File::create_new(path))?;
+            let digest = copy(bytes, &mut file)?;
+            file.as_file().sync_data()?;
+            file.persist(self.payload_path(digest))?;
+            File::open(&folder)?.sync_all()?;
+            Ok(digest)
+        };
+        write().with_context(|| format!("cannot store a file in {}", folder.display()))
+    }
+
+    fn payload_path(&self, digest: Digest) -> PathBuf {
+        self.dir.join(FOLDER).join(digest.to_string())
+    }
+}
+
+/// Copies, and gives the digest of what was copied.
+fn copy(from: impl Read, to: impl Write) -> io::Result<Digest> {
+    struct Tee<R, W>(R, W);
+    impl<R: Read, W: Write> Read for Tee<R, W> {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            let count = self.0.read(buffer)?;
+            self.1.write_all(&buffer[..count])?;
+            Ok(count)
+        }
+    }
+    Ok(Digest::of_reader(Tee(from, to))?.0)
+}

@@ -1,0 +1,49 @@
+//! Folders for workers, and clearing away whatever they left. Links are removed, never followed.
+
+use std::fs::{self, Permissions};
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
+use std::path::Path;
+
+use anyhow::Context;
+
+/// Makes `dir` an empty folder. One that is there is reused, which costs far less than a new one.
+pub fn empty_folder(dir: &Path) -> io::Result<()> {
+    let is_usable = |metadata: fs::Metadata| {
+        metadata.is_dir() && metadata.permissions().mode() & 0o700 == 0o700
+    };
+    if !dir.symlink_metadata().is_ok_and(is_usable) {
+        remove_tree(dir)?;
+        return fs::DirBuilder::new().recursive(true).mode(0o700).create(dir);
+    }
+    fs::read_dir(dir)?.try_for_each(|entry| remove_tree(&entry?.path()))
+}
+
+pub fn remove_tree(path: &Path) -> io::Result<()> {
+    match fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Err(error) if error.kind() == ErrorKind::PermissionDenied => {
+            unlock(path)?;
+            fs::remove_dir_all(path)
+        }
+        removed => removed,
+    }
+}
+
+/// Gives us back the rights that a worker took off its folders.
+fn unlock(path: &Path) -> io::Result<()> {
+    if path.symlink_metadata()?.is_dir() {
+        fs::set_permissions(path, Permissions::from_mode(0o700))?;
+        fs::read_dir(path)?.try_for_each(|entry| unlock(&entry?.path()))?;
+    }
+    Ok(())
+}
+
+/// Makes `dir`, and any folder above it that is missing, for its owner alone.
+pub fn private_folder(dir: &Path) -> anyhow::Result<()> {
+    fs::DirBuilder::new()
+        .recursive(true)
+        .mode(0o700)
+        .create(dir)
+        .with_context(|| format!("cannot create {}", dir.display()))
+}

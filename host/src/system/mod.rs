@@ -1,0 +1,27 @@
+//! What the host needs from the operating system. All that is Linux-only lies behind `platform`,
+//! so that another Unix loses speed and figures rather than the build.
+
+mod folder;
+mod machine;
+mod signals;
+mod stamp;
+
+#[cfg_attr(target_os = "linux", path = "linux.rs")]
+#[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
+mod platform;
+
+pub use folder::{empty_folder, private_folder, remove_tree};
+pub use machine::{git_commit, machine};
+pub use platform::{Watcher, is_open_for_writing};
+pub use signals::Signals;
+pub use stamp::Stamp;
+
+/// What happened to a watched file or folder.
+#[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Touch {
+    /// Opened, or anything else that need not have changed it.
+    Handled,
+    /// Closed after being open for writing, perhaps through a mapping.
+    MaybeWritten,
+    Written,
+}

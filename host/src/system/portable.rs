@@ -1,0 +1,32 @@
+//! What any Unix can do.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::path::Path;
+
+use super::Touch;
+
+/// Without notifications every path counts as touched, and its stamp decides.
+pub struct Watcher(usize);
+
+impl Watcher {
+    pub fn new<'a>(paths: impl Iterator<Item = &'a Path>) -> Self {
+        Self(paths.count())
+    }
+
+    pub fn touched(&mut self) -> BTreeMap<usize, Touch> {
+        (0..self.0).map(|index| (index, Touch::Handled)).collect()
+    }
+}
+
+pub fn is_open_for_writing(_: File) -> bool {
+    false
+}
+
+pub fn processor() -> Option<String> {
+    None
+}
+
+pub fn memory_bytes() -> Option<u64> {
+    None
+}

@@ -1,0 +1,48 @@
+//! Output for people. Text from users and workers passes through [`printable`] on its way.
+
+mod diagnosis;
+mod figures;
+mod progress;
+mod summary;
+mod table;
+mod tally;
+
+use std::io::Write;
+
+pub use diagnosis::diagnosis;
+pub use progress::Progress;
+pub use summary::summary;
+pub use table::Table;
+pub use tally::tally;
+
+const BOLD: anstyle::Style = anstyle::Style::new().bold();
+const DIM: anstyle::Style = anstyle::Style::new().dimmed();
+const RED: anstyle::Style = anstyle::AnsiColor::Red.on_default().bold();
+const YELLOW: anstyle::Style = anstyle::AnsiColor::Yellow.on_default().bold();
+
+/// One line of text that cannot steer a terminal.
+pub fn printable(text: impl ToString) -> String {
+    let mut line = String::new();
+    for character in text.to_string().chars() {
+        match character {
+            '\t' => line.push_str("    "),
+            _ if character.is_control() => line.extend(character.escape_default()),
+            _ => line.push(character),
+        }
+    }
+    line
+}
+
+/// The lines of `text`, each printable and after `indent`.
+fn indented(text: &str, indent: &str) -> String {
+    text.lines().map(|line| format!("{indent}{}\n", printable(line))).collect()
+}
+
+/// Writes a line to standard error. A closed one must not end a run.
+pub fn say(line: impl std::fmt::Display) {
+    let _ = writeln!(anstream::stderr(), "{line}");
+}
+
+pub fn error(message: &str) {
+    say(format!("{RED}error{RED:#}: {}", indented(message, "").trim_end()));
+}

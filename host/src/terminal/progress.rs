@@ -1,0 +1,99 @@
+//! Shows how a run is getting on: a bar on a terminal, plain lines elsewhere.
+
+use std::collections::HashSet;
+use std::io::IsTerminal;
+use std::time::{Duration, Instant};
+
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+
+use super::{RED, YELLOW, printable, say};
+use crate::record::Series;
+use crate::run::{Event, Observer};
+
+/// The bar is redrawn at this pace and no other, which is all that reaches a timed interval.
+const TICK: Duration = Duration::from_secs(1);
+/// Beyond these, mishaps wait for the closing list.
+const MOST_MISHAPS: usize = 20;
+
+pub struct Progress {
+    bar: Option<ProgressBar>,
+    done: u64,
+    planned: u64,
+    last_shown: Instant,
+    mishaps: HashSet<String>,
+}
+
+impl Default for Progress {
+    fn default() -> Self {
+        Self { bar: None, done: 0, planned: 0, last_shown: Instant::now(), mishaps: HashSet::new() }
+    }
+}
+
+impl Observer for Progress {
+    fn observe(&mut self, event: &Event) -> anyhow::Result<()> {
+        match event {
+            Event::Began(run) => {
+                self.planned = run.planned;
+                self.bar = std::io::stderr().is_terminal().then(|| bar(run.planned));
+                if self.bar.is_none() {
+                    say(format!("running {}: {} attempts", printable(&run.benchmark), run.planned));
+                }
+            }
+            Event::Making(what) => self.doing(|| format!("making {what}")),
+            Event::Starting { series, is_short }
+                if !is_short || self.last_shown.elapsed() >= TICK =>
+            {
+                self.doing(|| series.to_string())
+            }
+            Event::Finished { series, attempt, .. } => {
+                self.done += 1;
+                self.bar.iter().for_each(|bar| bar.inc(1));
+                if attempt.outcome.went_wrong() {
+                    self.failed(series, attempt.outcome.reason().unwrap_or_default());
+                }
+            }
+            Event::Warning(warning) => {
+                self.once(format!("{YELLOW}warning{YELLOW:#}: {}", printable(warning)))
+            }
+            Event::Ended if self.bar.is_none() => {
+                say(format!("[{}/{}] done", self.done, self.planned))
+            }
+            Event::Starting { .. } | Event::Greeted { .. } | Event::Ended => {}
+        }
+        Ok(())
+    }
+}
+
+impl Progress {
+    fn doing(&mut self, what: impl Fn() -> String) {
+        match &self.bar {
+            Some(bar) => bar.set_message(printable(what())),
+            None if self.last_shown.elapsed() >= TICK => {
+                say(format!("[{}/{}] {}", self.done, self.planned, printable(what())))
+            }
+            None => return,
+        }
+        self.last_shown = Instant::now();
+    }
+
+    fn failed(&mut self, series: &Series, reason: &str) {
+        self.once(format!("{RED}✗{RED:#} {}: {}", printable(series), printable(reason)));
+    }
+
+    fn once(&mut self, line: String) {
+        if self.mishaps.len() < MOST_MISHAPS && self.mishaps.insert(line.clone()) {
+            match &self.bar {
+                Some(bar) => bar.suspend(|| say(line)),
+                None => say(line),
+            }
+        }
+    }
+}
+
+fn bar(planned: u64) -> ProgressBar {
+    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")
+        .expect("the template is valid");
+    let bar = ProgressBar::new(planned).with_style(style).with_finish(ProgressFinish::AndClear);
+    bar.enable_steady_tick(TICK);
+    bar
+}

@@ -1,0 +1,95 @@
+//! Words a broken conversation as the fault that a person reads.
+
+use std::time::Duration;
+
+use metewand_plugin_api::{Exit, Kind};
+use metewand_protocol::{Role, WorkerFailure};
+use metewand_runtime::SessionError;
+use nix::sys::signal::Signal;
+
+use super::connection::{Break, Connection};
+use super::{Blueprint, Halt};
+use crate::record::{Failure, Fault, Phase};
+
+/// A worker's pipes close a moment before its exit can be seen.
+const EXIT_WAIT: Duration = Duration::from_secs(2);
+
+pub fn explain(
+    error: SessionError<Break>,
+    phase: Phase,
+    blueprint: &Blueprint,
+    connection: &mut Connection,
+) -> Halt {
+    let role = blueprint.role();
+    let fault =
+        |failure, deed: String| Fault::of(role, failure, phase, blueprint.secrets.hide(&deed));
+    match error {
+        SessionError::Failure(WorkerFailure { code, message, mut details }) => {
+            details.iter_mut().flat_map(|details| details.values_mut()).for_each(|value| blueprint.secrets.hide_within(value));
+            let fault = fault(Failure::WorkerError, format!("failed in `{phase}`: {message}")).code(code);
+            Fault { details, ..fault }.advice("The worker reported this itself. Its message and logs say where to look.")
+        }
+        SessionError::Protocol(error) => fault(Failure::ProtocolError, format!("broke the protocol in `{phase}`: {error}")).code(error.code()).advice(
+            "Answer each request with exactly one line of JSON that repeats its `id`, on the descriptor in \
+             METEWAND_PROTOCOL_WRITE_FD. Print everything else to standard output or standard error.",
+        ),
+        SessionError::Request(error) => fault(Failure::ProtocolError, format!("could not be sent `{phase}`: {error}"))
+            .advice("A request holds at most 1 MiB. Put large values in the dataset rather than in parameters."),
+        SessionError::Closed => match connection.await_exit(EXIT_WAIT) {
+            Ok(Some(exit)) => {
+                let last_words = connection.stderr.last_line().map(|line| format!(": {line}")).unwrap_or_default();
+                fault(Failure::Crash, format!("{} in `{phase}`{last_words}", ending(exit))).advice(crash_advice(exit, phase))
+            }
+            Ok(None) => fault(Failure::ProtocolError, format!("closed its response descriptor in `{phase}`"))
+                .code("early_eof")
+                .advice("Keep the descriptor in METEWAND_PROTOCOL_WRITE_FD open until `shutdown` is answered."),
+            Err(error) => return explain(SessionError::Channel(error), phase, blueprint, connection),
+        },
+        SessionError::Channel(Break::Timeout(limit)) => {
+            let limit = humantime::format_duration(limit);
+            fault(Failure::Timeout, format!("did not answer `{phase}` within {limit}")).advice(match (phase, role) {
+                (Phase::Hello, _) => "A `command` must speak the worker protocol and flush each response. If it only starts slowly, raise `handshake_timeout` in [run].",
+                (_, Role::Implementation) => "Raise `timeout` in [run], or in this implementation's own `run` table.",
+                _ => "Raise this worker's `timeout`.",
+            })
+        }
+        SessionError::Channel(Break::Plugin(kind, error)) => plugin(kind, &error, phase, blueprint),
+        SessionError::Channel(Break::Interrupted) => return Halt::Interrupted,
+        SessionError::Channel(error @ Break::Wait(_)) => return Halt::Host(error.into()),
+    }
+    .into()
+}
+
+pub fn plugin(
+    kind: Kind,
+    error: &metewand_plugin_api::Error,
+    phase: Phase,
+    blueprint: &Blueprint,
+) -> Fault {
+    let adapters = blueprint.adapters;
+    let about =
+        if kind == Kind::Launcher { &adapters.launcher.about } else { &adapters.transport.about };
+    about.fault(phase, blueprint.secrets.hide(&error.to_string()))
+}
+
+pub fn ending(exit: Exit) -> String {
+    match exit {
+        Exit::Code(code) => format!("exited with status {code}"),
+        Exit::Signal(number) => match Signal::try_from(number) {
+            Ok(signal) => format!("was killed by {signal}"),
+            Err(_) => format!("was killed by signal {number}"),
+        },
+    }
+}
+
+fn crash_advice(exit: Exit, phase: Phase) -> &'static str {
+    match (exit, phase) {
+        (Exit::Signal(nix::libc::SIGKILL), _) => {
+            "Metewand did not send this signal. The usual sender is the kernel, when memory runs out."
+        }
+        (Exit::Code(_), Phase::Hello) => {
+            "A `command` must speak the worker protocol. It starts in a private copy of its sources, so list any file that it misses under `sources`."
+        }
+        _ => "The worker ended with a request open. Its logs show how far it got.",
+    }
+}

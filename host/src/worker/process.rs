@@ -1,0 +1,173 @@
+//! One worker process, from its launch to its end.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use metewand_plugin_api::{Exit, Kind, Launch};
+use metewand_protocol::{Capability, Request, Sdk, ShutdownRequest, WorkerId};
+use metewand_runtime::WorkerSession;
+
+use super::connection::Connection;
+use super::{Blueprint, Halt, Halted, faults};
+use crate::record::{Failure, Fault, Log, Phase, Stream};
+use crate::system::{Signals, private_folder, remove_tree};
+
+const SHUTDOWN_LIMIT: Duration = Duration::from_secs(10);
+
+/// The folders of one process. They are fixed at launch, so that a sandbox can mount them.
+pub struct Folders {
+    pub working: PathBuf,
+    pub read_only: Vec<PathBuf>,
+    /// Made for this process and removed after it; holds its output and its temporary files.
+    pub own: PathBuf,
+}
+
+pub struct Worker<'a> {
+    pub blueprint: &'a Blueprint<'a>,
+    session: WorkerSession<Connection<'a>>,
+    /// The folder that requests assign for its output.
+    pub output: PathBuf,
+    /// How long its launch took, and then its handshake.
+    pub start_time: Duration,
+    /// The series that it has been warmed up for.
+    pub warm: HashSet<i64>,
+    // After `session`, so that the process is gone before its folder goes.
+    _own: OwnFolder,
+}
+
+pub struct Timed<T> {
+    pub response: T,
+    pub time: Duration,
+}
+
+struct OwnFolder(PathBuf);
+
+impl<'a> Worker<'a> {
+    pub fn launch(
+        blueprint: &'a Blueprint<'a>,
+        folders: Folders,
+        signals: &'a Signals,
+    ) -> Halted<Self> {
+        let mut command = blueprint.command.clone()?;
+        command[0] = folders.working.join(&command[0]).to_string_lossy().into_owned();
+        let own = OwnFolder(folders.own);
+        let (output, temporary) = (own.0.join("output"), own.0.join("tmp"));
+        private_folder(&output)?;
+        private_folder(&temporary)?;
+        let mut environment = blueprint.variables.clone();
+        environment
+            .entry("TMPDIR".to_owned())
+            .or_insert_with(|| temporary.to_string_lossy().into_owned());
+
+        let (channel, attachment) =
+            blueprint.adapters.transport.instance.open().map_err(|error| {
+                faults::plugin(Kind::Transport, &error, Phase::Launch, blueprint)
+            })?;
+        let launch = Launch {
+            role: blueprint.role(),
+            command,
+            environment,
+            working_dir: folders.working,
+            read_only: folders.read_only,
+            writable: vec![own.0.clone()],
+            cpus: Vec::new(),
+            attachment,
+        };
+        let start = Instant::now();
+        let process = blueprint.adapters.launcher.instance.launch(launch).map_err(|error| {
+            match error.is_panic() {
+                true => faults::plugin(Kind::Launcher, &error, Phase::Launch, blueprint),
+                false => Fault::of(
+                    blueprint.role(),
+                    Failure::LaunchFailed,
+                    Phase::Launch,
+                    format!("could not be started: {error}"),
+                )
+                .advice(
+                    "Check that the first word of `command` is an executable for this machine.",
+                ),
+            }
+        })?;
+        let start_time = start.elapsed();
+        let session = WorkerSession::new(Connection::new(process, channel, signals));
+        Ok(Self { blueprint, session, output, start_time, warm: HashSet::new(), _own: own })
+    }
+
+    pub fn greet(&mut self, limit: Duration) -> Halted<Option<Sdk>> {
+        self.session.channel_mut().limit = Some(limit);
+        let hello = self.session.hello(self.blueprint.role(), WorkerId::new(self.blueprint.id));
+        let hello = hello.map_err(|error| {
+            faults::explain(error, Phase::Hello, self.blueprint, self.session.channel_mut())
+        })?;
+        self.start_time += self.session.channel().elapsed;
+        Ok(hello.sdk)
+    }
+
+    pub fn offers(&self, capability: Capability) -> bool {
+        self.session.offers(capability)
+    }
+
+    /// Sends a request under the worker's own `timeout`.
+    pub fn call<R: Request>(&mut self, phase: Phase, request: &R) -> Halted<Timed<R::Response>> {
+        self.call_within(self.blueprint.declared.timeout, phase, request)
+    }
+
+    pub fn call_within<R: Request>(
+        &mut self,
+        limit: Option<Duration>,
+        phase: Phase,
+        request: &R,
+    ) -> Halted<Timed<R::Response>> {
+        self.session.channel_mut().limit = limit;
+        match self.session.call(request) {
+            Ok(response) => Ok(Timed { response, time: self.session.channel().elapsed }),
+            Err(error) => {
+                Err(faults::explain(error, phase, self.blueprint, self.session.channel_mut()))
+            }
+        }
+    }
+
+    /// Asks the worker to exit, and ends it in any case.
+    pub fn shut_down(&mut self) -> Halted<()> {
+        let asked = self
+            .call_within(Some(SHUTDOWN_LIMIT), Phase::Shutdown, &ShutdownRequest {})
+            .and_then(|_| {
+                let deed = match self.session.channel_mut().await_exit(SHUTDOWN_LIMIT) {
+                    Ok(Some(Exit::Code(0))) => return Ok(()),
+                    Ok(Some(exit)) => faults::ending(exit),
+                    Ok(None) | Err(_) => "did not exit".to_owned(),
+                };
+                Err(Halt::from(Fault::of(
+                    self.blueprint.role(),
+                    Failure::Crash,
+                    Phase::Shutdown,
+                    format!("{deed} after `shutdown`"),
+                )))
+            });
+        if asked.is_err() {
+            self.terminate();
+        }
+        asked
+    }
+
+    pub fn terminate(&mut self) {
+        self.session.channel_mut().terminate();
+    }
+
+    /// What the worker has logged since the last call.
+    pub fn take_logs(&mut self) -> impl Iterator<Item = Log> + use<> {
+        let Connection { stdout, stderr, .. } = self.session.channel_mut();
+        let (role, secrets) = (self.blueprint.role(), &self.blueprint.secrets);
+        [stdout.take(role, Stream::Stdout, secrets), stderr.take(role, Stream::Stderr, secrets)]
+            .into_iter()
+            .flatten()
+    }
+}
+
+impl Drop for OwnFolder {
+    fn drop(&mut self) {
+        // Whatever resists now goes with the rest of the scratch folder.
+        let _ = remove_tree(&self.0);
+    }
+}
