@@ -13,6 +13,9 @@ use crate::plugins::{About, Adapters};
 use crate::record::{Definition, Failure, Fault, Phase, Tree};
 use crate::store::Store;
 
+pub const LAUNCH_ADVICE: &str = "The first word of `command` must be an executable for this machine: \
+    one on the PATH, or a path relative to the manifest.";
+
 pub struct Blueprint<'a> {
     pub declared: &'a manifest::Worker,
     pub adapters: &'a Adapters,
@@ -71,8 +74,7 @@ impl<'a> Blueprint<'a> {
                     declared.role,
                     Failure::LaunchFailed,
                     Phase::Launch,
-                    format!("could not be started: {why}"),
-                )
+                    format!("could not be started: {why}")).advice(LAUNCH_ADVICE)
             }),
             secrets: Secrets::of(declared),
             working_dir: Mutex::default(),

@@ -85,7 +85,7 @@ impl<'a> Worker<'a> {
                     format!("could not be started: {error}"),
                 )
                 .advice(
-                    "Check that the first word of `command` is an executable for this machine.",
+                    super::blueprint::LAUNCH_ADVICE,
                 ),
             }
         })?;
