@@ -1,0 +1,56 @@
+"""The exceptions that the SDK raises, and those that callbacks raise to it."""
+
+from ._domain import MAX_DEPTH, Object
+
+CODES = ("invalid_request", "unsupported_operation", "operation_failed", "internal_error")
+
+
+class JsonError(ValueError):
+    """A text or value outside the protocol's JSON. `code` names the kind of fault."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+def too_deep() -> JsonError:
+    return JsonError("too_deep", f"lists and objects nest more than {MAX_DEPTH} deep")
+
+
+def lone_surrogate() -> JsonError:
+    return JsonError("lone_surrogate", "a string holds half of a surrogate pair")
+
+
+def unsafe_integer(spelling: str) -> JsonError:
+    return JsonError("unsafe_integer", f"{spelling:.40} is an integer beyond ±(2^53 − 1)")
+
+
+def non_finite(spelling: str) -> JsonError:
+    return JsonError("non_finite_number", f"{spelling:.40} is not a finite number")
+
+
+class ProtocolError(Exception):
+    """The conversation cannot go on, since no response could be matched to its request."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code
+
+
+class WorkerError(Exception):
+    """Raise this from a callback to answer with exactly this failure."""
+
+    def __init__(self, code: str, message: str, details: Object | None = None) -> None:
+        from ._canonical import canonical_bytes
+
+        if code not in CODES:
+            raise ValueError(f"the code must be one of {', '.join(CODES)}, not {code!r}")
+        if type(message) is not str or not message:
+            raise ValueError("the message must be a nonempty string")
+        if details is not None and type(details) is not dict:
+            raise ValueError("the details must be a dict")
+        canonical_bytes([message, details])
+        super().__init__(message)
+        self.code = code
+        self.message = message
+        self.details = details
