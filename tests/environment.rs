@@ -34,7 +34,11 @@ fn every_role_starts_in_a_private_folder_with_a_cleared_environment() {
                 environment,
                 json!({"TZ": "UTC", "LANG": "C.UTF-8", "OMP_NUM_THREADS": "1"}),
             );
-            assert_eq!((environment.get("UNRELATED"), environment.get("PYTHONPATH")), (None, None));
+            assert_eq!(environment.get("UNRELATED"), None);
+            assert!(
+                Path::new(text(&environment["PYTHONPATH"]))
+                    .starts_with(bench.home().join(".cache"))
+            );
             let temporary = column(&greetings, "/seen/environment/TMPDIR");
             assert_eq!(
                 temporary.iter().filter(|&other| *other == environment["TMPDIR"]).count(),

@@ -3,6 +3,7 @@
 
 mod builder;
 
+mod building;
 mod capabilities;
 mod commands;
 mod datasets;
@@ -15,6 +16,7 @@ mod outputs;
 mod plan;
 mod plugins;
 mod reuse;
+mod scaffolding;
 mod stopping;
 mod store;
 mod summary;

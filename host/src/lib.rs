@@ -8,6 +8,7 @@
 //! `record` holds the data that passes from the run through the store, `system` what is asked of
 //! the operating system, and `cli` the commands that string the stages together.
 
+mod bundle;
 pub mod cli;
 mod manifest;
 mod plan;
@@ -15,6 +16,7 @@ mod plugins;
 mod record;
 mod results;
 mod run;
+mod scaffold;
 mod store;
 mod system;
 mod terminal;

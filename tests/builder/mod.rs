@@ -33,7 +33,7 @@ pub struct Bench {
 }
 
 impl Bench {
-    fn new(plugins: Plugins) -> Self {
+    pub fn new(plugins: Plugins) -> Self {
         let home = tempfile::tempdir().unwrap();
         let dir = home.path().canonicalize().unwrap().join("my bénchmark");
         fs::create_dir(&dir).unwrap();

@@ -45,6 +45,16 @@ impl Bench {
         self.command(env!("CARGO_BIN_EXE_metewand"))
     }
 
+    /// Lets a command find Cargo's toolchain and registry, though its HOME is the test's.
+    pub fn with_cargo<'c>(&self, command: &'c mut Command) -> &'c mut Command {
+        let is_for_cargo = |name: &str| {
+            ["CARGO_HOME", "RUSTUP_HOME"].contains(&name)
+                || name.starts_with("SSL_")
+                || name.to_lowercase().ends_with("_proxy")
+        };
+        command.envs(env::vars().filter(|(name, _)| is_for_cargo(name)))
+    }
+
     pub fn command(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(&self.dir).env_clear().env("PATH", &*PATH);

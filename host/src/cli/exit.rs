@@ -6,6 +6,7 @@ use super::Output;
 use crate::manifest::WrongManifest;
 use crate::plan::NothingSelected;
 use crate::results::NoSuchAttempt;
+use crate::scaffold::CannotScaffold;
 use crate::store::NoResults;
 use crate::terminal;
 
@@ -34,7 +35,8 @@ impl Exit {
             || error.is::<WrongUsage>()
             || error.is::<NothingSelected>()
             || error.is::<NoResults>()
-            || error.is::<NoSuchAttempt>();
+            || error.is::<NoSuchAttempt>()
+            || error.is::<CannotScaffold>();
         // Standard error has the message already, should this fail too.
         let _ = output.print(
             || json!({"error": anstream::adapter::strip_str(&message).to_string()}),

@@ -6,6 +6,7 @@ mod export;
 mod options;
 mod plugins;
 mod run;
+mod scaffold;
 mod status;
 
 use std::process::ExitCode;
@@ -33,6 +34,8 @@ enum Command {
     Host(Host),
     /// The same as `host run`
     Run(run::Run),
+    #[command(subcommand)]
+    Scaffold(scaffold::Scaffold),
     Status(status::Status),
     Explain(explain::Explain),
     Export(export::Export),
@@ -49,6 +52,7 @@ pub fn main() -> ExitCode {
     let done = match command {
         Command::Run(command) | Command::Host(Host::Run(command)) => command.execute(output),
         Command::Host(Host::Plugins(command)) => command.execute(output),
+        Command::Scaffold(command) => command.execute(output),
         Command::Status(command) => command.execute(output),
         Command::Explain(command) => command.execute(output),
         Command::Export(command) => command.execute(),

@@ -22,7 +22,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use document::{Document, Override};
-pub use files::{DatasetFile, GENERATED_MANIFEST};
+pub use files::{DatasetFile, GENERATED_MANIFEST, plain};
 pub use mistake::{Key, Mistake, WrongManifest, nearest};
 pub use parameters::ParameterSpace;
 pub use plugins::{PluginChoice, PluginSource};

@@ -29,7 +29,9 @@ impl Settings {
         mistakes: &mut Vec<Mistake>,
     ) -> Self {
         if timing == Timing::ColdEndToEnd && written.warmup.is_some_and(|warmup| warmup > 0) {
-            let mistake = key.join("warmup").mistake("`cold_end_to_end` times a cold start, which cannot be warmed up");
+            let mistake = key
+                .join("warmup")
+                .mistake("`cold_end_to_end` times a cold start, which cannot be warmed up");
             mistakes.push(mistake.hint("remove `warmup`, or choose another `timing`"));
         }
         let threads = written.threads.as_ref().and_then(|threads| match threads.as_u64() {

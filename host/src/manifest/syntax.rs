@@ -101,6 +101,9 @@ pub struct Worker {
     /// Globs of the files that this worker needs.
     #[serde(default)]
     pub sources: Vec<String>,
+    /// A command that builds the worker, in a copy of its sources.
+    #[schemars(length(min = 1))]
+    pub build: Option<Vec<String>>,
     /// Environment variables to set.
     #[serde(default)]
     pub env: BTreeMap<String, String>,

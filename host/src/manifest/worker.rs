@@ -12,6 +12,7 @@ pub struct Worker {
     pub key: Key,
     pub role: Role,
     pub command: Vec<String>,
+    pub build: Option<Vec<String>>,
     /// Files to copy for it, relative to the manifest.
     pub sources: BTreeSet<String>,
     pub env: BTreeMap<String, String>,
@@ -43,10 +44,8 @@ impl Worker {
             mistakes.push(mistake.hint("add `command = [\"program\", \"argument\"]`"));
             Vec::new()
         });
-        let named = command
-            .iter()
-            .map(Path::new)
-            .filter(|path| path.is_relative() && shared.dir.join(path).is_file());
+        let words = command.iter().chain(written.build.iter().flatten()).map(Path::new);
+        let named = words.filter(|path| path.is_relative() && shared.dir.join(path).is_file());
         let mut sources: BTreeSet<_> =
             named.map(files::plain).chain(shared.sources.iter().cloned()).collect();
         sources.extend(files::sources(
@@ -55,6 +54,13 @@ impl Worker {
             &written.sources,
             mistakes,
         ));
+        if let Some(program) = command.first().map(Path::new).filter(|_| written.build.is_some()) {
+            // A program that was once built by hand must not stand in for the build's own.
+            if std::fs::read(shared.dir.join(program)).is_ok_and(|bytes| !bytes.starts_with(b"#!"))
+            {
+                sources.remove(&files::plain(program));
+            }
+        }
 
         let set = written.env.keys().map(|name| (key.join("env").join(name), name));
         let passed = written
@@ -75,6 +81,7 @@ impl Worker {
         Self {
             launcher: shared.plugins.launcher(role, &key, written.launcher.as_ref(), mistakes),
             transport: shared.plugins.transport(role, &key, written.transport.as_ref(), mistakes),
+            build: written.build,
             env: written.env,
             pass_env: written.pass_env.into_iter().collect(),
             key,

@@ -33,7 +33,7 @@ pub struct Plan<'a> {
 impl<'a> Plan<'a> {
     pub fn new(benchmark: &'a Benchmark) -> Result<Self, WrongManifest> {
         let plan = Self { benchmark };
-        let attempts = plan.attempts(&Selection::everything(benchmark));
+        let attempts = plan.attempts(&Selection::uniform(benchmark, true));
         if attempts <= MOST_ATTEMPTS {
             return Ok(plan);
         }
@@ -81,27 +81,38 @@ impl<'a> Plan<'a> {
     /// A float, as an accidental product can pass any integer type.
     pub fn attempts(self, selection: &Selection) -> f64 {
         let Benchmark { datasets, problems, implementations, seeds, .. } = self.benchmark;
-        let mut attempts = 0.0;
-        for dataset in 0..datasets.len() {
-            for problem in self.problems_on(dataset) {
-                for implementation in self
-                    .solvers_of(problem)
-                    .filter(|&implementation| selection.holds(dataset, problem, implementation))
-                {
-                    let solver = &implementations[implementation];
-                    let spaces = [
-                        &datasets[dataset].parameters,
-                        &problems[problem].parameters,
-                        &solver.parameters,
-                    ];
-                    let configurations: f64 =
-                        spaces.iter().map(|space| space.count() as f64).product();
-                    attempts +=
-                        configurations * f64::from(*seeds) * f64::from(solver.settings.repetitions);
-                }
-            }
+        let attempts = self.meetings(selection).map(|(dataset, problem, implementation)| {
+            let solver = &implementations[implementation];
+            let spaces =
+                [&datasets[dataset].parameters, &problems[problem].parameters, &solver.parameters];
+            let configurations: f64 = spaces.iter().map(|space| space.count() as f64).product();
+            configurations * f64::from(*seeds) * f64::from(solver.settings.repetitions)
+        });
+        attempts.sum()
+    }
+
+    /// The parts that take part in at least one selected attempt.
+    pub fn needed(self, selection: &Selection) -> Selection {
+        let mut needed = Selection::uniform(self.benchmark, false);
+        for (dataset, problem, implementation) in self.meetings(selection) {
+            (
+                needed.datasets[dataset],
+                needed.problems[problem],
+                needed.implementations[implementation],
+            ) = (true, true, true);
         }
-        attempts
+        needed
+    }
+
+    /// Each selected dataset, problem and implementation that go together.
+    fn meetings(self, selection: &Selection) -> impl Iterator<Item = (usize, usize, usize)> {
+        let posed = (0..self.benchmark.datasets.len()).flat_map(move |dataset| {
+            self.problems_on(dataset).map(move |problem| (dataset, problem))
+        });
+        let met = posed.flat_map(move |(dataset, problem)| {
+            self.solvers_of(problem).map(move |solver| (dataset, problem, solver))
+        });
+        met.filter(|&(dataset, problem, solver)| selection.holds(dataset, problem, solver))
     }
 
     fn problems_on(self, dataset: usize) -> impl Iterator<Item = usize> + 'a {

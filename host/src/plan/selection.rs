@@ -6,9 +6,9 @@ use crate::manifest::{Benchmark, nearest};
 
 /// For each part of the benchmark, by position, whether it is picked.
 pub struct Selection {
-    datasets: Vec<bool>,
-    problems: Vec<bool>,
-    implementations: Vec<bool>,
+    pub datasets: Vec<bool>,
+    pub problems: Vec<bool>,
+    pub implementations: Vec<bool>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -45,11 +45,12 @@ impl Selection {
         })
     }
 
-    pub fn everything(benchmark: &Benchmark) -> Self {
+    /// Every part, or none.
+    pub fn uniform(benchmark: &Benchmark, picked: bool) -> Self {
         Self {
-            datasets: vec![true; benchmark.datasets.len()],
-            problems: vec![true; benchmark.problems.len()],
-            implementations: vec![true; benchmark.implementations.len()],
+            datasets: vec![picked; benchmark.datasets.len()],
+            problems: vec![picked; benchmark.problems.len()],
+            implementations: vec![picked; benchmark.implementations.len()],
         }
     }
 

@@ -132,3 +132,12 @@ pub enum Stream {
     Stdout,
     Stderr,
 }
+
+impl std::fmt::Display for Log {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.dropped_bytes {
+            0 => f.write_str(&self.head),
+            dropped => write!(f, "{}\n[{dropped} bytes dropped]\n{}", self.head, self.tail),
+        }
+    }
+}

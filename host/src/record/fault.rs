@@ -44,6 +44,7 @@ pub enum Failure {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Phase {
+    Build,
     Launch,
     Hello,
     Materialize,

@@ -15,6 +15,8 @@ pub struct Definition {
     /// Empty for a dataset of fixed files.
     pub command: Vec<String>,
     pub sources: Tree,
+    /// Its files after its `build`.
+    pub built: Option<Tree>,
     /// What it uses in place rather than from its copy of the sources, by path.
     pub installed: BTreeMap<String, Digest>,
     pub env: BTreeMap<String, String>,
@@ -27,8 +29,8 @@ pub struct Definition {
 
 impl Definition {
     pub fn without_worker(role: Role, plugins: Vec<PluginRecord>, rules: Object) -> Self {
-        let (command, sources, installed, env, pass_env) = Default::default();
-        Self { role, command, sources, installed, env, pass_env, plugins, rules }
+        let (command, sources, built, installed, env, pass_env) = Default::default();
+        Self { role, command, sources, built, installed, env, pass_env, plugins, rules }
     }
 }
 

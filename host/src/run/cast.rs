@@ -3,19 +3,19 @@
 
 use anyhow::Result;
 use metewand_protocol::{Digest, ProblemContractId, Role, json::Object};
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::manifest::{self, Benchmark, Checks};
-use crate::plugins::{Lineup, ProblemPlugins, Validators};
-use crate::record::{Definition, Tree, identity};
-use crate::store::Store;
-use crate::worker::{Blueprint, Interpreters};
+use super::Order;
+use crate::manifest::{self, Checks};
+use crate::plugins::{About, ProblemPlugins, Validators};
+use crate::record::{Definition, PluginRecord, Tree, identity};
+use crate::worker::{Blueprint, Commission, Halted, Site, Workshop};
 
 /// Workers that are not timed get one thread too. A pool of threads spins on after its work,
 /// into the next timed interval, and its size can change the last bits of a dataset.
 const UNTIMED_THREADS: usize = 1;
 
-/// In the order of the [`Benchmark`]'s own lists.
+/// In the order of the benchmark's own lists.
 pub struct Cast<'a> {
     pub datasets: Vec<DatasetPart<'a>>,
     pub problems: Vec<ProblemPart<'a>>,
@@ -38,99 +38,119 @@ pub struct ProblemPart<'a> {
 }
 
 impl<'a> Cast<'a> {
-    pub fn new(benchmark: &'a Benchmark, lineup: &'a Lineup, store: &Store) -> Result<Self> {
-        let (dir, interpreters) = (&benchmark.dir, &mut Interpreters::default());
-        let mut cast =
-            Self { datasets: Vec::new(), problems: Vec::new(), implementations: Vec::new() };
+    pub fn new(order: &'a Order, site: Site) -> Halted<Self> {
+        let benchmark = order.benchmark;
+        let needed = order.plan.needed(order.selection);
+        let mut casting = Casting { order, site, workshop: Workshop::new(&benchmark.dir, site)? };
+        Ok(Self {
+            datasets: each(&needed.datasets, |position, is_needed| {
+                casting.dataset(position, is_needed)
+            })?,
+            problems: each(&needed.problems, |position, is_needed| {
+                casting.problem(position, is_needed)
+            })?,
+            implementations: each(&needed.implementations, |position, is_needed| {
+                casting.implementation(position, is_needed)
+            })?,
+        })
+    }
+}
 
-        for (position, (declared, (adapters, validators))) in
-            benchmark.datasets.iter().zip(&lineup.datasets).enumerate()
+fn each<T>(needed: &[bool], mut make: impl FnMut(usize, bool) -> Halted<T>) -> Halted<Vec<T>> {
+    needed.iter().enumerate().map(|(position, &is_needed)| make(position, is_needed)).collect()
+}
+
+struct Casting<'a, 'w> {
+    order: &'a Order<'a>,
+    site: Site<'w>,
+    workshop: Workshop<'a, 'w>,
+}
+
+impl<'a> Casting<'a, '_> {
+    fn dataset(&mut self, position: usize, is_needed: bool) -> Halted<DatasetPart<'a>> {
+        let (declared, (adapters, validators)) =
+            (&self.order.benchmark.datasets[position], &self.order.lineup.datasets[position]);
+        let store = self.site.store;
+        let files: Tree = declared
+            .files
+            .iter()
+            .map(|file| Ok((file.path.to_string(), store.snapshot(&file.origin)?)))
+            .collect::<Result<_>>()?;
+        let rules = rules([("files", json!(files)), ("schema", schema(&declared.checks))]);
+        let plugins = records(self.order.lineup.about_dataset(position));
+        let (definition, materializer) = match declared.materializer.as_ref().zip(adapters.as_ref())
         {
-            let files: Tree = declared
-                .files
-                .iter()
-                .map(|file| Ok((file.path.to_string(), store.snapshot(&file.origin)?)))
-                .collect::<Result<_>>()?;
-            let rules = rules([("files", json!(files)), ("schema", schema(&declared.checks))]);
-            let plugins = lineup.about_dataset(position);
-            let (definition, materializer) =
-                match declared.materializer.as_ref().zip(adapters.as_ref()) {
-                    Some((worker, adapters)) => {
-                        let blueprint = Blueprint::new(
-                            worker,
-                            dir,
-                            UNTIMED_THREADS,
-                            adapters,
-                            plugins,
-                            rules,
-                            interpreters,
-                            store,
-                        )?;
-                        (blueprint.id, Some(blueprint))
-                    }
-                    None => (
-                        store.define(&Definition::without_worker(
-                            Role::DatasetMaterializer,
-                            plugins.map(|about| about.record.clone()).collect(),
-                            rules,
-                        ))?,
-                        None,
-                    ),
-                };
-            cast.datasets.push(DatasetPart {
-                declared,
-                definition,
-                files,
-                materializer,
-                validators,
-            });
-        }
+            Some((declared, adapters)) => {
+                let blueprint = self.workshop.blueprint(Commission {
+                    declared,
+                    adapters,
+                    plugins,
+                    rules,
+                    threads: UNTIMED_THREADS,
+                    is_needed,
+                })?;
+                (blueprint.id, Some(blueprint))
+            }
+            None => (
+                store.define(&Definition::without_worker(
+                    Role::DatasetMaterializer,
+                    plugins,
+                    rules,
+                ))?,
+                None,
+            ),
+        };
+        Ok(DatasetPart { declared, definition, files, materializer, validators })
+    }
 
-        for (declared, plugins) in benchmark.problems.iter().zip(&lineup.problems) {
-            let rules = rules([
+    fn problem(&mut self, position: usize, is_needed: bool) -> Halted<ProblemPart<'a>> {
+        let (declared, plugins) =
+            (&self.order.benchmark.problems[position], &self.order.lineup.problems[position]);
+        let evaluator = self.workshop.blueprint(Commission {
+            declared: &declared.evaluator,
+            adapters: &plugins.evaluator,
+            plugins: records(plugins.about()),
+            rules: rules([
                 ("result_schema", schema(&declared.result_checks)),
                 ("metrics_schema", schema(&declared.metrics_checks)),
                 ("semantics", json!(declared.semantics)),
                 ("ranking", json!(declared.ranking)),
-            ]);
-            let evaluator = Blueprint::new(
-                &declared.evaluator,
-                dir,
-                UNTIMED_THREADS,
-                &plugins.evaluator,
-                plugins.about(),
-                rules,
-                interpreters,
-                store,
-            )?;
-            // What the benchmark's author wrote, and so the same on every machine.
-            let Definition { command, sources, env, rules, .. } = &evaluator.definition;
-            let contract = ProblemContractId::new(identity(&(command, sources, env, rules)));
-            cast.problems.push(ProblemPart { declared, contract, evaluator, plugins });
-        }
+            ]),
+            threads: UNTIMED_THREADS,
+            is_needed,
+        })?;
+        // What the benchmark's author wrote, and so the same on every machine.
+        let Definition { command, sources, env, rules, .. } = &evaluator.definition;
+        let contract = ProblemContractId::new(identity(&(command, sources, env, rules)));
+        Ok(ProblemPart { declared, contract, evaluator, plugins })
+    }
 
-        for (declared, adapters) in benchmark.implementations.iter().zip(&lineup.implementations) {
-            let threads = declared.settings.threads;
-            cast.implementations.push(Blueprint::new(
-                &declared.worker,
-                dir,
-                threads,
-                adapters,
-                adapters.about(),
-                Object::new(),
-                interpreters,
-                store,
-            )?);
-        }
-        Ok(cast)
+    fn implementation(&mut self, position: usize, is_needed: bool) -> Halted<Blueprint<'a>> {
+        let (declared, adapters) = (
+            &self.order.benchmark.implementations[position],
+            &self.order.lineup.implementations[position],
+        );
+        let (plugins, threads) = (records(adapters.about()), declared.settings.threads);
+        self.workshop.blueprint(Commission {
+            declared: &declared.worker,
+            adapters,
+            plugins,
+            rules: Object::new(),
+            threads,
+            is_needed,
+        })
     }
 }
 
-fn schema(checks: &Checks) -> serde_json::Value {
+fn records<'p>(plugins: impl Iterator<Item = &'p About>) -> Vec<PluginRecord> {
+    plugins.map(|about| about.record.clone()).collect()
+}
+
+fn schema(checks: &Checks) -> Value {
     json!(checks.schema.as_ref().map(|schema| json!({"path": schema.path, "value": schema.value})))
 }
 
-fn rules<const N: usize>(entries: [(&str, serde_json::Value); N]) -> Object {
+fn rules<const N: usize>(entries: [(&str, Value); N]) -> Object {
     entries
         .into_iter()
         .filter(|(_, value)| !value.is_null())

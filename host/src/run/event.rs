@@ -2,12 +2,15 @@
 
 use metewand_protocol::{Digest, Sdk};
 
-use crate::record::{Attempt, RunRecord, Series};
+use crate::manifest::Key;
+use crate::record::{Attempt, Fault, RunRecord, Series};
 
 pub enum Event<'a> {
     Began(&'a RunRecord),
     /// Untimed work has started, such as "dataset `numbers`".
     Making(String),
+    /// A worker could not be made ready. Its attempts will fail with this fault.
+    Unmade(&'a Key, &'a Fault),
     Greeted {
         definition: Digest,
         sdk: Option<Sdk>,

@@ -18,7 +18,7 @@ mod working_copy;
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 
 use crate::manifest::Benchmark;
 use crate::plan::{Plan, Selection};
@@ -26,7 +26,7 @@ use crate::plugins::Lineup;
 use crate::record::{RunRecord, short_id};
 use crate::store::Store;
 use crate::system::{self, Signals};
-use crate::worker::{Halt, Halted};
+use crate::worker::{Halt, Halted, Notice, Site};
 use cast::Cast;
 pub use event::{Event, Observer};
 use job::Job;
@@ -74,16 +74,7 @@ pub fn run(
             .iter_mut()
             .try_for_each(|observer| observer.observe(&event))
     };
-    let run = Run {
-        signals: Signals::install()?,
-        record: record(order)?,
-        cast: Cast::new(order.benchmark, order.lineup, store)?,
-        scratch: Scratch::new()?,
-        order,
-        store,
-        emit: &emit,
-    };
-    match run.carry_out() {
+    match Run::new(order, store, &emit).and_then(|run| run.carry_out()) {
         Ok(()) => Ok(Ending::Finished),
         Err(Halt::Interrupted) => Ok(Ending::Interrupted),
         Err(Halt::Host(error)) => Err(error),
@@ -93,7 +84,31 @@ pub fn run(
     }
 }
 
-impl Run<'_> {
+impl<'a> Run<'a> {
+    fn new(
+        order: &'a Order,
+        store: &'a Store,
+        emit: &'a (dyn Fn(Event) -> Result<()> + Sync),
+    ) -> Halted<Self> {
+        let (signals, record, scratch) = (
+            Signals::install().context("cannot listen for signals")?,
+            record(order)?,
+            Scratch::new()?,
+        );
+        let announce = |notice: Notice| match notice {
+            Notice::Making(what) => emit(Event::Making(what)),
+            Notice::Failed(key, fault) => emit(Event::Unmade(key, fault)),
+        };
+        let site = Site {
+            store,
+            signals: &signals,
+            cache: &scratch.cache()?,
+            machine: &record.machine.kind(),
+            announce: &announce,
+        };
+        Ok(Self { cast: Cast::new(order, site)?, order, record, store, scratch, signals, emit })
+    }
+
     fn carry_out(&self) -> Halted<()> {
         let mut job = Job::new(self)?;
         job.check_semantics()?;

@@ -5,6 +5,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 
 use anyhow::{Context, Result, ensure};
 
+use nix::unistd::{AccessFlags, access};
+
 use crate::system::{private_folder, remove_tree};
 
 pub struct Scratch {
@@ -29,6 +31,19 @@ impl Scratch {
             format!("cannot make a scratch folder in {}; set TMPDIR to another", parent.display())
         })?;
         Ok(Self { root, next: AtomicU64::new(0) })
+    }
+
+    /// The user's cache, or for one who has no writable home, a folder that lasts for this run.
+    pub fn cache(&self) -> Result<PathBuf> {
+        let variable =
+            |name| std::env::var_os(name).map(PathBuf::from).filter(|path| path.is_absolute());
+        let cache = variable("XDG_CACHE_HOME")
+            .or_else(|| Some(variable("HOME")?.join(".cache")))
+            .map(|cache| cache.join("metewand"));
+        let usable = cache.filter(|cache| {
+            private_folder(cache).is_ok() && access(cache, AccessFlags::W_OK).is_ok()
+        });
+        usable.map_or_else(|| self.folder("cache"), |cache| Ok(cache.canonicalize()?))
     }
 
     /// The place for the sources of the worker at this key of the manifest.

@@ -1,6 +1,7 @@
 //! The output directory: an SQLite database of attempts, and payload files by digest beside it.
 
 mod lock;
+mod memos;
 mod payloads;
 mod read;
 mod user_files;

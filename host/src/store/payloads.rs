@@ -57,7 +57,11 @@ impl Store {
         (!logs.is_empty()).then(|| self.keep_bytes(&serde_json::to_vec(logs)?)).transpose()
     }
 
-    pub fn has_payload(&self, digest: Digest) -> Result<bool> {
+    pub fn holds(&self, tree: &Tree) -> bool {
+        tree.values().all(|file| self.has_payload(file.sha256).unwrap_or(false))
+    }
+
+    pub(super) fn has_payload(&self, digest: Digest) -> Result<bool> {
         let is_row = self
             .connection()
             .prepare_cached("SELECT 1 FROM payloads WHERE digest = ?")?

@@ -55,6 +55,12 @@ CREATE TABLE payloads (
     bytes BLOB NOT NULL
 ) STRICT;
 
+-- Builds and the like, by the identity of their inputs. Any of them can be made again.
+CREATE TABLE memos (
+    key BLOB PRIMARY KEY,
+    record TEXT NOT NULL
+) STRICT;
+
 -- The digests of users' files, so that an unchanged one is not read again.
 CREATE TABLE hashed_files (
     path BLOB PRIMARY KEY,

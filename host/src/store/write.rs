@@ -109,7 +109,7 @@ impl<'a> Recorder<'a> {
                 self.store.commit()?;
                 return self.unsynced.take().map_or(Ok(()), |_| self.store.sync());
             }
-            Event::Warning(_) => return Ok(()),
+            Event::Warning(_) | Event::Unmade(..) => return Ok(()),
         }
         self.store.commit()
     }

@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use super::{BOLD, DIM, indented, printable};
-use crate::record::{Log, Stream, noun};
+use crate::record::{Stream, noun};
 use crate::results::Diagnosis;
 
 pub fn diagnosis(diagnosis: &Diagnosis) -> String {
@@ -40,14 +40,9 @@ pub fn diagnosis(diagnosis: &Diagnosis) -> String {
     if let Some(point) = stored.attempt.points.last() {
         section("Metrics", &serde_json::Value::from(point.metrics.clone()).to_string());
     }
-    for Log { role, stream, head, dropped_bytes, tail } in logs {
-        let stream = if matches!(stream, Stream::Stdout) { "output" } else { "error" };
-        let gap = if *dropped_bytes > 0 {
-            format!("\n[{dropped_bytes} bytes dropped]\n")
-        } else {
-            String::new()
-        };
-        section(&format!("The {}'s standard {stream}", noun(*role)), &format!("{head}{gap}{tail}"));
+    for log in logs {
+        let stream = if matches!(log.stream, Stream::Stdout) { "output" } else { "error" };
+        section(&format!("The {}'s standard {stream}", noun(log.role)), &log.to_string());
     }
     if let Some(advice) = fault.and_then(|fault| fault.advice.as_ref()) {
         section("What to do", advice);

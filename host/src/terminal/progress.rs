@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 
-use super::{RED, YELLOW, printable, say};
+use super::{RED, YELLOW, indented, printable, say};
 use crate::record::Series;
 use crate::run::{Event, Observer};
 
@@ -38,6 +38,11 @@ impl Observer for Progress {
                 if self.bar.is_none() {
                     say(format!("running {}: {} attempts", printable(&run.benchmark), run.planned));
                 }
+            }
+            Event::Making(what) if self.planned == 0 => say(format!("making {}", printable(what))),
+            Event::Unmade(key, fault) => {
+                let cause = indented(fault.message.as_ref().unwrap_or(&fault.reason), "  ");
+                say(format!("{RED}✗{RED:#} {}:\n{}", printable(key), cause.trim_end()));
             }
             Event::Making(what) => self.doing(|| format!("making {what}")),
             Event::Starting { series, is_short }

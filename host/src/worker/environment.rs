@@ -1,11 +1,34 @@
 //! The variables that a worker gets, and no others.
 
 use std::collections::BTreeMap;
+use std::path::Path;
+
+use metewand_protocol::Digest;
 
 use crate::manifest;
+use crate::record::identity;
+
+pub type Variables = BTreeMap<String, String>;
 
 /// Taken from the caller without being asked for.
 const ALLOWED: [&str; 6] = ["PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "TZ"];
+
+/// What else a build gets: where tools and networks are, but nothing that changes what is built.
+const FOR_TOOLS: [&str; 13] = [
+    "TMPDIR",
+    "CARGO_HOME",
+    "RUSTUP_HOME",
+    "CARGO_NET_OFFLINE",
+    "CARGO_HTTP_CAINFO",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "NO_PROXY",
+    "http_proxy",
+    "https_proxy",
+    "no_proxy",
+];
 
 const THREAD_COUNTS: [&str; 11] = [
     "OMP_NUM_THREADS",
@@ -23,12 +46,36 @@ const THREAD_COUNTS: [&str; 11] = [
 
 /// Blanking a shorter value, such as the `0` of a device number, would only garble the logs.
 const SHORTEST_SECRET: usize = 4;
+const STRETCH: u32 = 100_000;
 
-pub fn variables(worker: &manifest::Worker, threads: usize) -> BTreeMap<String, String> {
-    let mut variables: BTreeMap<_, _> = from_caller(ALLOWED).collect();
-    variables.extend(THREAD_COUNTS.map(|name| (name.to_owned(), threads.to_string())));
-    variables.extend(worker.env.clone());
-    variables.extend(from_caller(&worker.pass_env));
+/// `sdks` is the folder of the SDKs that the host carries.
+pub fn for_worker(worker: &manifest::Worker, threads: usize, sdks: &Path) -> Variables {
+    let mut variables =
+        declared_over(THREAD_COUNTS.map(|name| (name.to_owned(), threads.to_string())), worker);
+    let python = sdks.join("python-path").to_string_lossy().into_owned();
+    variables
+        .entry("PYTHONPATH".to_owned())
+        .and_modify(|path| *path += &format!(":{python}"))
+        .or_insert(python);
+    variables
+}
+
+pub fn for_build(worker: &manifest::Worker) -> Variables {
+    declared_over(from_caller(FOR_TOOLS), worker)
+}
+
+/// It always has a PATH.
+fn declared_over(
+    base: impl IntoIterator<Item = (String, String)>,
+    worker: &manifest::Worker,
+) -> Variables {
+    let mut variables = Variables::from([("PATH".to_owned(), "/usr/bin:/bin".to_owned())]);
+    variables.extend(
+        from_caller(ALLOWED)
+            .chain(base)
+            .chain(worker.env.clone())
+            .chain(from_caller(&worker.pass_env)),
+    );
     variables
 }
 
@@ -52,6 +99,14 @@ impl Secrets {
         // One value may hold another.
         secrets.sort_by_key(|(_, value)| std::cmp::Reverse(value.len()));
         Self(secrets)
+    }
+
+    /// Changes when a value does. It is slow to compute, so that it does not give a password away.
+    pub fn fingerprint(worker: &manifest::Worker) -> Option<Digest> {
+        let values: Vec<_> = from_caller(&worker.pass_env).collect();
+        (!values.is_empty()).then(|| {
+            (0..STRETCH).fold(identity(&values), |digest, _| Digest::of(digest.as_bytes()))
+        })
     }
 
     pub fn hide(&self, text: &str) -> String {

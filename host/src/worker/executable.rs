@@ -8,6 +8,9 @@ use std::process::{Command, Stdio};
 
 use nix::unistd::{AccessFlags, access};
 
+use crate::manifest::plain;
+use crate::record::Tree;
+
 /// Remembers the interpreter behind each `python` on the path.
 #[derive(Default)]
 pub struct Interpreters(HashMap<PathBuf, PathBuf>);
@@ -19,6 +22,7 @@ impl Interpreters {
         &mut self,
         command: &[String],
         dir: &Path,
+        files: &Tree,
         search_path: &str,
     ) -> Result<Vec<String>, String> {
         let Some((name, arguments)) = command.split_first() else { return Ok(Vec::new()) };
@@ -27,8 +31,8 @@ impl Interpreters {
         } else {
             self.search(name, dir, search_path)?
         };
-        if !dir.join(&program).is_file() {
-            return Err(format!("there is no file `{name}` in {}", dir.display()));
+        if !files.contains_key(&plain(&program)) && !(program.is_absolute() && program.is_file()) {
+            return Err(format!("there is no file `{name}`"));
         }
         let interpreter = env_python(&dir.join(&program))
             .map(|python| self.search(&python, dir, search_path))

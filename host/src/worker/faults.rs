@@ -7,7 +7,7 @@ use metewand_protocol::{Role, WorkerFailure};
 use metewand_runtime::SessionError;
 use nix::sys::signal::Signal;
 
-use super::connection::{Break, Connection};
+use super::child::{Break, Child};
 use super::{Blueprint, Halt};
 use crate::record::{Failure, Fault, Phase};
 
@@ -18,7 +18,7 @@ pub fn explain(
     error: SessionError<Break>,
     phase: Phase,
     blueprint: &Blueprint,
-    connection: &mut Connection,
+    child: &mut Child,
 ) -> Halt {
     let role = blueprint.role();
     let fault =
@@ -35,15 +35,15 @@ pub fn explain(
         ),
         SessionError::Request(error) => fault(Failure::ProtocolError, format!("could not be sent `{phase}`: {error}"))
             .advice("A request holds at most 1 MiB. Put large values in the dataset rather than in parameters."),
-        SessionError::Closed => match connection.await_exit(EXIT_WAIT) {
+        SessionError::Closed => match child.await_exit(Some(EXIT_WAIT)) {
             Ok(Some(exit)) => {
-                let last_words = connection.stderr.last_line().map(|line| format!(": {line}")).unwrap_or_default();
+                let last_words = child.stderr.last_line().map(|line| format!(": {line}")).unwrap_or_default();
                 fault(Failure::Crash, format!("{} in `{phase}`{last_words}", ending(exit))).advice(crash_advice(exit, phase))
             }
             Ok(None) => fault(Failure::ProtocolError, format!("closed its response descriptor in `{phase}`"))
                 .code("early_eof")
                 .advice("Keep the descriptor in METEWAND_PROTOCOL_WRITE_FD open until `shutdown` is answered."),
-            Err(error) => return explain(SessionError::Channel(error), phase, blueprint, connection),
+            Err(error) => return explain(SessionError::Channel(error), phase, blueprint, child),
         },
         SessionError::Channel(Break::Timeout(limit)) => {
             let limit = humantime::format_duration(limit);

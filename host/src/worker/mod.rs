@@ -1,6 +1,8 @@
-//! Workers as running processes: starting one, talking to it, and ending it.
+//! Workers as running processes: getting one ready, starting it, talking to it, and ending it.
 
 mod blueprint;
+mod build;
+mod child;
 mod connection;
 mod environment;
 mod executable;
@@ -8,9 +10,10 @@ mod faults;
 mod halt;
 mod logs;
 mod process;
+mod workshop;
 
 pub use blueprint::Blueprint;
 pub use environment::Secrets;
-pub use executable::Interpreters;
 pub use halt::{Halt, Halted};
 pub use process::{Folders, Worker};
+pub use workshop::{Commission, Notice, Site, Workshop};

@@ -8,9 +8,10 @@ use metewand_plugin_api::{Exit, Kind, Launch};
 use metewand_protocol::{Capability, Request, Sdk, ShutdownRequest, WorkerId};
 use metewand_runtime::WorkerSession;
 
+use super::child::Child;
 use super::connection::Connection;
 use super::{Blueprint, Halt, Halted, faults};
-use crate::record::{Failure, Fault, Log, Phase, Stream};
+use crate::record::{Failure, Fault, Log, Phase};
 use crate::system::{Signals, private_folder, remove_tree};
 
 const SHUTDOWN_LIMIT: Duration = Duration::from_secs(10);
@@ -69,7 +70,7 @@ impl<'a> Worker<'a> {
             command,
             environment,
             working_dir: folders.working,
-            read_only: folders.read_only,
+            read_only: [folders.read_only, blueprint.needs.clone()].concat(),
             writable: vec![own.0.clone()],
             cpus: Vec::new(),
             attachment,
@@ -84,22 +85,19 @@ impl<'a> Worker<'a> {
                     Phase::Launch,
                     format!("could not be started: {error}"),
                 )
-                .advice(
-                    super::blueprint::LAUNCH_ADVICE,
-                ),
+                .advice(super::blueprint::LAUNCH_ADVICE),
             }
         })?;
         let start_time = start.elapsed();
-        let session = WorkerSession::new(Connection::new(process, channel, signals));
+        let session = WorkerSession::new(Connection::new(Child::new(process, signals), channel));
         Ok(Self { blueprint, session, output, start_time, warm: HashSet::new(), _own: own })
     }
 
     pub fn greet(&mut self, limit: Duration) -> Halted<Option<Sdk>> {
         self.session.channel_mut().limit = Some(limit);
         let hello = self.session.hello(self.blueprint.role(), WorkerId::new(self.blueprint.id));
-        let hello = hello.map_err(|error| {
-            faults::explain(error, Phase::Hello, self.blueprint, self.session.channel_mut())
-        })?;
+        let hello = hello
+            .map_err(|error| faults::explain(error, Phase::Hello, self.blueprint, self.child()))?;
         self.start_time += self.session.channel().elapsed;
         Ok(hello.sdk)
     }
@@ -122,9 +120,7 @@ impl<'a> Worker<'a> {
         self.session.channel_mut().limit = limit;
         match self.session.call(request) {
             Ok(response) => Ok(Timed { response, time: self.session.channel().elapsed }),
-            Err(error) => {
-                Err(faults::explain(error, phase, self.blueprint, self.session.channel_mut()))
-            }
+            Err(error) => Err(faults::explain(error, phase, self.blueprint, self.child())),
         }
     }
 
@@ -133,7 +129,7 @@ impl<'a> Worker<'a> {
         let asked = self
             .call_within(Some(SHUTDOWN_LIMIT), Phase::Shutdown, &ShutdownRequest {})
             .and_then(|_| {
-                let deed = match self.session.channel_mut().await_exit(SHUTDOWN_LIMIT) {
+                let deed = match self.child().await_exit(Some(SHUTDOWN_LIMIT)) {
                     Ok(Some(Exit::Code(0))) => return Ok(()),
                     Ok(Some(exit)) => faults::ending(exit),
                     Ok(None) | Err(_) => "did not exit".to_owned(),
@@ -152,16 +148,17 @@ impl<'a> Worker<'a> {
     }
 
     pub fn terminate(&mut self) {
-        self.session.channel_mut().terminate();
+        self.child().terminate();
     }
 
     /// What the worker has logged since the last call.
     pub fn take_logs(&mut self) -> impl Iterator<Item = Log> + use<> {
-        let Connection { stdout, stderr, .. } = self.session.channel_mut();
-        let (role, secrets) = (self.blueprint.role(), &self.blueprint.secrets);
-        [stdout.take(role, Stream::Stdout, secrets), stderr.take(role, Stream::Stderr, secrets)]
-            .into_iter()
-            .flatten()
+        let blueprint = self.blueprint;
+        self.child().take_logs(blueprint.role(), &blueprint.secrets)
+    }
+
+    fn child(&mut self) -> &mut Child<'a> {
+        &mut self.session.channel_mut().child
     }
 }
 
