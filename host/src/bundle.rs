@@ -50,6 +50,7 @@ pub fn interpreted_sdks() -> Files {
 /// What a scaffolded Rust project depends on.
 pub fn rust_crates() -> Files {
     [
+        rust_crate!("plugin-api", "$CARGO_MANIFEST_DIR/../plugin-api/src"),
         rust_crate!("sdk/rust/protocol", "$CARGO_MANIFEST_DIR/../sdk/rust/protocol/src"),
         rust_crate!("sdk/rust/runtime", "$CARGO_MANIFEST_DIR/../sdk/rust/runtime/src"),
     ]

@@ -47,13 +47,15 @@ impl Setup {
     /// The options as a type, best one with `#[serde(deny_unknown_fields)]`.
     pub fn options<T: DeserializeOwned>(&self) -> Result<T> {
         serde_path_to_error::deserialize(Value::from(self.options.clone()))
-            .map_err(|error| Error::new(format!("wrong `options`: {error}")))
+            .map_err(|error| Error::misconfigured(format!("wrong `options`: {error}")))
     }
 
     /// For a plugin that takes none.
     pub fn no_options(&self) -> Result<()> {
         match self.options.keys().next() {
-            Some(name) => Err(Error::new(format!("it takes no options; remove `{name}`"))),
+            Some(name) => {
+                Err(Error::misconfigured(format!("it takes no options; remove `{name}`")))
+            }
             None => Ok(()),
         }
     }

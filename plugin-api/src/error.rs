@@ -8,16 +8,33 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 #[error("{message}")]
 pub struct Error {
     pub(crate) message: String,
-    pub(crate) is_panic: bool,
+    pub(crate) cause: Cause,
+}
+
+#[repr(u8)]
+#[derive(Clone, Copy, Debug, PartialEq, abi_stable::StableAbi)]
+pub enum Cause {
+    Failure,
+    Misconfiguration,
+    Panic,
 }
 
 impl Error {
     pub fn new(message: impl fmt::Display) -> Self {
-        Self { message: message.to_string(), is_panic: false }
+        Self { message: message.to_string(), cause: Cause::Failure }
+    }
+
+    /// A mistake in what the manifest gave the plugin. The host shows it at its line.
+    pub fn misconfigured(message: impl fmt::Display) -> Self {
+        Self { cause: Cause::Misconfiguration, ..Self::new(message) }
+    }
+
+    pub fn is_misconfiguration(&self) -> bool {
+        self.cause == Cause::Misconfiguration
     }
 
     pub fn is_panic(&self) -> bool {
-        self.is_panic
+        self.cause == Cause::Panic
     }
 }
 

@@ -25,10 +25,12 @@ pub struct Launch {
     pub environment: BTreeMap<String, String>,
     /// The worker's private copy of its sources.
     pub working_dir: PathBuf,
-    /// All else that the worker needs to read, apart from the system's own files.
+    /// All else that the worker needs to read, apart from the system's own files. Not all need exist.
     pub read_only: Vec<PathBuf>,
     /// All that it needs to write.
     pub writable: Vec<PathBuf>,
+    /// Folders that it must not see into, should they lie within something that it can read.
+    pub private: Vec<PathBuf>,
     /// The cores that it may run on. Empty for any.
     pub cpus: Vec<usize>,
     pub attachment: Attachment,

@@ -3,7 +3,9 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use abi_stable::library::{AbiHeaderRef, LibraryError, ROOT_MODULE_LOADER_NAME_WITH_NUL};
+use abi_stable::library::{
+    AbiHeaderRef, LibraryError, ROOT_MODULE_LOADER_NAME, ROOT_MODULE_LOADER_NAME_WITH_NUL,
+};
 use libloading::os::unix::{self, RTLD_LOCAL, RTLD_NOW};
 use metewand_protocol::Digest;
 use object::{Object, ObjectKind, ObjectSegment};
@@ -48,7 +50,7 @@ pub fn load(path: &Path, expected: Option<Digest>) -> Result<(Library, Digest), 
     if let Some(expected) = expected.filter(|expected| *expected != found) {
         return Err(LoadError::WrongDigest { expected, found });
     }
-    require_whole(&bytes)?;
+    inspect(&bytes)?;
     let pinned = pin(path, &bytes).map_err(LoadError::Unreadable)?;
 
     // abi_stable's own `load_from_file` would answer every call with the first library.
@@ -78,15 +80,20 @@ pub fn load(path: &Path, expected: Option<Digest>) -> Result<(Library, Digest), 
     }
 }
 
-/// The system's loader raises SIGBUS on a library that ends before its segments do.
-fn require_whole(bytes: &[u8]) -> Result<(), LoadError> {
+/// The system's loader raises SIGBUS on a library that ends before its segments do, and would
+/// run the initializers of one that is no plugin.
+fn inspect(bytes: &[u8]) -> Result<(), LoadError> {
     object::FileKind::parse(bytes).map_err(|_| LoadError::NoLibrary)?;
     let file = object::File::parse(bytes).map_err(|_| LoadError::Truncated)?;
     if file.kind() != ObjectKind::Dynamic {
         return Err(LoadError::NoLibrary);
     }
     file.segments()
-        .try_for_each(|segment| segment.data().map(drop).map_err(|_| LoadError::Truncated))
+        .try_for_each(|segment| segment.data().map(drop).map_err(|_| LoadError::Truncated))?;
+    let exports = file.exports().map_err(|_| LoadError::Truncated)?;
+    let is_plugin =
+        exports.iter().any(|export| export.name().ends_with(ROOT_MODULE_LOADER_NAME.as_bytes()));
+    if is_plugin { Ok(()) } else { Err(LoadError::NoPlugin) }
 }
 
 /// A path to exactly `bytes`, which rebuilding or replacing the file cannot change.

@@ -1,6 +1,6 @@
 //! The plugins in force for each part of a benchmark.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use metewand_plugin_api::{Kind, Launcher, Library, Setup, Transport, Validator};
 use metewand_protocol::Role;
 
@@ -147,6 +147,9 @@ impl Maker<'_> {
         };
         match make(&entry.library, &about.record.name, &setup) {
             Ok(instance) => Ok(Plugin { about, instance }),
+            Err(error) if !error.is_misconfiguration() => {
+                bail!("{about} cannot be set up: {error}")
+            }
             Err(error) => {
                 // The schema is at fault if the plugin is content without it.
                 let is_fine_without = |_: &&Schema| {

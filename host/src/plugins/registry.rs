@@ -1,17 +1,23 @@
 //! From a plugin as the manifest names it to the library that holds it.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
-use metewand_plugin_api::{Catalog, Kind, Library, PluginInfo, loader};
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use metewand_plugin_api::loader::{self, LoadError};
+use metewand_plugin_api::{Catalog, Kind, Library, PluginInfo};
 use metewand_protocol::Digest;
 
 use crate::manifest::{Document, PluginChoice, PluginSource, nearest};
 
+const SEARCH_PATH: &str = "METEWAND_PLUGIN_PATH";
+
 const BUILT_IN: &[fn() -> Catalog] = &[
     metewand_plugin_local::catalog,
+    metewand_plugin_sandbox::catalog,
+    metewand_plugin_wrapper::catalog,
     metewand_plugin_pipe::catalog,
+    metewand_plugin_stdio::catalog,
     metewand_plugin_schema::catalog,
 ];
 
@@ -52,21 +58,50 @@ impl<'a> Registry<'a> {
         }
     }
 
-    fn named(&self, kind: Kind, name: &str, choice: &PluginChoice) -> Result<Entry> {
-        let of_kind = || self.built_in.iter().filter(|entry| entry.info.kind == kind);
-        let mistake = match of_kind().find(|entry| entry.info.name == name) {
-            Some(entry) if choice.sha256.is_none() => return Ok(entry.clone()),
-            Some(_) => choice
+    fn named(&mut self, kind: Kind, name: &str, choice: &PluginChoice) -> Result<Entry> {
+        let is_wanted = |entry: &&Entry| entry.info.kind == kind && entry.info.name == name;
+        if let Some(entry) = self.built_in.iter().find(is_wanted) {
+            let pinned = choice
                 .key
                 .join("sha256")
                 .mistake(format!("`{name}` is built in, so it has no digest"))
-                .hint("remove `sha256`, or give a `path`"),
-            None => choice
-                .key
-                .mistake(format!("there is no {kind} `{name}`"))
-                .hint(nearest(name, of_kind().map(|entry| entry.info.name.as_str()))),
-        };
-        Err(self.document.refuse(&mistake).into())
+                .hint("remove `sha256`, or give a `path`");
+            return if choice.sha256.is_none() {
+                Ok(entry.clone())
+            } else {
+                Err(self.document.refuse(&pinned).into())
+            };
+        }
+        let (mut seen, mut refused) = (self.built_in.clone(), String::new());
+        for folder in std::env::split_paths(&std::env::var_os(SEARCH_PATH).unwrap_or_default()) {
+            for library in libraries_in(&folder) {
+                match self.load(&library, choice.sha256) {
+                    Ok(entries) => seen.extend_from_slice(entries),
+                    Err(error) if matches!(error.downcast_ref(), Some(LoadError::NoPlugin)) => {}
+                    Err(error) => refused += &format!("\n{}: {error}", library.display()),
+                }
+            }
+            match &seen.iter().filter(is_wanted).collect::<Vec<_>>()[..] {
+                [] => {}
+                [entry] => return Ok(Entry::clone(entry)),
+                _ => bail!(
+                    "several libraries in {} hold a {kind} `{name}`. Remove all but one, or choose one by `path`",
+                    folder.display()
+                ),
+            }
+        }
+        ensure!(
+            refused.is_empty(),
+            "the {kind} `{name}` is in none of the libraries on {SEARCH_PATH} that can be used. These cannot:{refused}"
+        );
+        let known = seen
+            .iter()
+            .filter(|entry| entry.info.kind == kind)
+            .map(|entry| entry.info.name.as_str());
+        let mistake = choice
+            .key
+            .mistake(format!("there is no {kind} `{name}`, built in or on {SEARCH_PATH}"));
+        Err(self.document.refuse(&mistake.hint(nearest(name, known))).into())
     }
 
     fn load(&mut self, path: &Path, sha256: Option<Digest>) -> Result<&[Entry]> {
@@ -77,6 +112,13 @@ impl<'a> Registry<'a> {
         }
         Ok(&self.loaded[&key])
     }
+}
+
+fn libraries_in(folder: &Path) -> BTreeSet<PathBuf> {
+    let paths = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path());
+    paths
+        .filter(|path| path.extension() == Some(std::env::consts::DLL_EXTENSION.as_ref()))
+        .collect()
 }
 
 fn entries(library: Library, file: Option<(PathBuf, Digest)>) -> Result<Vec<Entry>> {

@@ -15,6 +15,7 @@ mod scratch;
 mod trial;
 mod working_copy;
 
+use std::path::Path;
 use std::sync::{Mutex, PoisonError};
 use std::time::SystemTime;
 
@@ -99,10 +100,18 @@ impl<'a> Run<'a> {
             Notice::Making(what) => emit(Event::Making(what)),
             Notice::Failed(key, fault) => emit(Event::Unmade(key, fault)),
         };
+        let cache = &scratch.cache()?;
+        let private =
+            [&order.benchmark.dir, store.dir(), scratch.root(), cache].map(Path::to_owned);
+        let private = &private
+            .into_iter()
+            .chain(std::env::home_dir().filter(|home| home != "/"))
+            .collect::<Vec<_>>();
         let site = Site {
             store,
             signals: &signals,
-            cache: &scratch.cache()?,
+            cache,
+            private,
             machine: &record.machine.kind(),
             announce: &announce,
         };

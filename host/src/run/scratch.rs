@@ -33,6 +33,10 @@ impl Scratch {
         Ok(Self { root, next: AtomicU64::new(0) })
     }
 
+    pub fn root(&self) -> &Path {
+        &self.root
+    }
+
     /// The user's cache, or for one who has no writable home, a folder that lasts for this run.
     pub fn cache(&self) -> Result<PathBuf> {
         let variable =

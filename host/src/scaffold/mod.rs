@@ -2,6 +2,7 @@
 
 mod adapter;
 mod editor;
+mod plugin;
 
 use std::fs::{self, File};
 use std::io::Write;
@@ -13,6 +14,7 @@ use serde::Serialize;
 
 use crate::bundle;
 pub use adapter::{Part, add_part};
+pub use plugin::add_plugin;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Language {

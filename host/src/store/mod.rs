@@ -77,6 +77,10 @@ impl Store {
         Ok(Self { dir: dir.to_owned(), connection: Mutex::new(connection), lock })
     }
 
+    pub fn dir(&self) -> &Path {
+        &self.dir
+    }
+
     pub fn has_another_writer(&self) -> bool {
         self.lock.is_none() && lock::is_held(&self.dir)
     }

@@ -28,6 +28,8 @@ pub struct Blueprint<'a> {
     pub command: Result<Vec<String>, Fault>,
     /// Folders that it needs beyond the system's own: its interpreter's, the SDKs'.
     pub needs: Vec<PathBuf>,
+    /// Folders that it has no business in.
+    pub private: Vec<PathBuf>,
     pub(super) dir: &'a Path,
     pub(super) working_dir: Mutex<Option<PathBuf>>,
 }

@@ -14,6 +14,8 @@ use walkdir::WalkDir;
 
 use super::blueprint::{lay_out, manifest_place};
 use super::child::{Break, Child};
+use super::executable::Resolved;
+use super::python::Python;
 use super::workshop::{Commission, Notice, Workshop};
 use super::{Halt, Halted, Secrets, environment, faults};
 use crate::manifest::{self, plain};
@@ -104,17 +106,16 @@ impl Workshop<'_, '_> {
         clean(root).with_context(|| format!("cannot clean {}", root.display()))?;
         let place = lay_out(sources, self.dir, root, self.site.store)?;
         let environment = environment::for_build(declared);
-        let launched = self
-            .interpreters
-            .resolve(build, self.dir, sources, &environment["PATH"])
-            .and_then(|mut command| {
+        let launched = self.finder.resolve(build, sources, &environment["PATH"]).and_then(
+            |Resolved { mut command, python }| {
                 command[0] = place.join(&command[0]).to_string_lossy().into_owned();
                 let launch = Launch {
                     role: declared.role,
                     command,
                     environment,
                     working_dir: place.clone(),
-                    read_only: Vec::new(),
+                    read_only: python.iter().flat_map(Python::needs).collect(),
+                    private: self.site.private.to_vec(),
                     writable: vec![root.to_owned()],
                     cpus: Vec::new(),
                     attachment: Attachment::default(),
@@ -125,7 +126,8 @@ impl Workshop<'_, '_> {
                     .instance
                     .launch(launch)
                     .map_err(|error| error.to_string())
-            });
+            },
+        );
         let fault = match launched {
             Ok(process) => outcome(declared, Child::new(process, self.site.signals))?,
             Err(why) => Some(failure(declared, &format!("could not be built: {why}"))),

@@ -4,97 +4,89 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
 
-use nix::unistd::{AccessFlags, access};
-
+use super::python::{Python, is_python};
 use crate::manifest::plain;
 use crate::record::Tree;
 
-/// Remembers the interpreter behind each `python` on the path.
-#[derive(Default)]
-pub struct Interpreters(HashMap<PathBuf, PathBuf>);
+pub struct Resolved {
+    /// Its program is a path: relative for one of the worker's own files, else absolute.
+    pub command: Vec<String>,
+    pub python: Option<Python>,
+}
 
-impl Interpreters {
-    /// `command` with its program as a path: a relative one for the worker's own file, else an
-    /// absolute one. The error says why there is no such program.
+pub struct Finder<'a> {
+    /// The manifest's folder.
+    dir: &'a Path,
+    pythons: HashMap<PathBuf, Option<Python>>,
+}
+
+impl<'a> Finder<'a> {
+    pub fn new(dir: &'a Path) -> Self {
+        Self { dir, pythons: HashMap::new() }
+    }
+
+    /// `files` are the worker's own. The error says why there is no such program.
     pub fn resolve(
         &mut self,
         command: &[String],
-        dir: &Path,
         files: &Tree,
         search_path: &str,
-    ) -> Result<Vec<String>, String> {
-        let Some((name, arguments)) = command.split_first() else { return Ok(Vec::new()) };
-        let program = if name.contains('/') {
-            PathBuf::from(name)
-        } else {
-            self.search(name, dir, search_path)?
-        };
-        if !files.contains_key(&plain(&program)) && !(program.is_absolute() && program.is_file()) {
-            return Err(format!("there is no file `{name}`"));
+    ) -> Result<Resolved, String> {
+        let mut command = command.to_vec();
+        let mut program =
+            self.find(command.first().ok_or("the command is empty")?, files, search_path)?;
+        if let Some(interpreter) = self.script_python(&program) {
+            command[0] = program.to_string_lossy().into_owned();
+            command.insert(0, String::new());
+            program = self.find(&interpreter, files, search_path)?;
         }
-        let interpreter = env_python(&dir.join(&program))
-            .map(|python| self.search(&python, dir, search_path))
-            .transpose()?;
-        let programs = interpreter
-            .into_iter()
-            .chain([program])
-            .map(|path| path.to_string_lossy().into_owned());
-        Ok(programs.chain(arguments.iter().cloned()).collect())
+        let python =
+            if program.is_absolute() && is_python(&program) { self.python(&program) } else { None };
+        command[0] = python
+            .as_ref()
+            .map_or(&program, |python| &python.executable)
+            .to_string_lossy()
+            .into_owned();
+        Ok(Resolved { command, python })
     }
 
-    fn search(&mut self, name: &str, dir: &Path, search_path: &str) -> Result<PathBuf, String> {
-        let mut candidates =
-            std::env::split_paths(search_path).map(|folder| dir.join(folder).join(name));
-        let found = candidates
-            .find(|path| path.is_file() && access(path, AccessFlags::X_OK).is_ok())
-            .ok_or_else(|| match dir.join(name).is_file() {
+    fn python(&mut self, program: &Path) -> Option<Python> {
+        self.pythons
+            .entry(program.to_owned())
+            .or_insert_with(|| Python::ask(program, self.dir))
+            .clone()
+    }
+
+    fn find(&self, name: &str, files: &Tree, search_path: &str) -> Result<PathBuf, String> {
+        let (path, in_place) = (Path::new(name), self.dir.join(name));
+        if !name.contains('/') {
+            return which::which_in(name, Some(search_path), self.dir).map_err(|_| match in_place
+                .is_file()
+            {
                 true => format!(
                     "`{name}` is not on the PATH; write `./{name}` for the file beside the manifest"
                 ),
                 false => format!("`{name}` is not on the PATH; install it, or give its path"),
-            })?;
-        if !is_python(name) || first_line(&found).is_none() {
-            return Ok(found);
+            });
         }
-        Ok(self
-            .0
-            .entry(found)
-            .or_insert_with_key(|shim| behind_shim(shim, dir).unwrap_or_else(|| shim.clone()))
-            .clone())
+        // A copy of a virtual environment's `python` would have lost that environment.
+        if (path.is_absolute() || is_python(path)) && in_place.is_file() {
+            Ok(in_place)
+        } else if files.contains_key(&plain(path)) {
+            Ok(path.to_owned())
+        } else {
+            Err(format!("there is no file `{name}`"))
+        }
     }
-}
 
-/// A shim of pyenv or the like is slow, and chooses by variables and files that a worker lacks.
-/// `sys.executable` keeps a virtual environment's own path rather than the target of its link.
-fn behind_shim(shim: &Path, dir: &Path) -> Option<PathBuf> {
-    let script = "import sys; print(sys.executable)";
-    let output = Command::new(shim)
-        .args(["-I", "-c", script])
-        .current_dir(dir)
-        .stdin(Stdio::null())
-        .output()
-        .ok()?;
-    Some(PathBuf::from(String::from_utf8_lossy(&output.stdout).trim()))
-        .filter(|path| path.is_file())
-}
-
-/// The Python that a script's `#!/usr/bin/env` line asks for.
-fn env_python(script: &Path) -> Option<String> {
-    let line = first_line(script)?;
-    let name = line.trim().strip_prefix("/usr/bin/env")?.trim();
-    is_python(name).then(|| name.to_owned())
-}
-
-/// What follows `#!`, if the file is a script.
-fn first_line(path: &Path) -> Option<String> {
-    let mut start = Vec::new();
-    File::open(path).ok()?.take(256).read_to_end(&mut start).ok()?;
-    Some(String::from_utf8_lossy(start.strip_prefix(b"#!")?).lines().next()?.to_owned())
-}
-
-fn is_python(name: &str) -> bool {
-    name.strip_prefix("python")
-        .is_some_and(|version| version.chars().all(|c| c.is_ascii_digit() || c == '.'))
+    /// The Python that a script's `#!` line asks for.
+    fn script_python(&self, script: &Path) -> Option<String> {
+        let mut start = Vec::new();
+        File::open(self.dir.join(script)).ok()?.take(256).read_to_end(&mut start).ok()?;
+        let line =
+            String::from_utf8_lossy(start.strip_prefix(b"#!")?).lines().next()?.trim().to_owned();
+        let name = line.strip_prefix("/usr/bin/env ").unwrap_or(&line).trim();
+        is_python(Path::new(name)).then(|| name.to_owned())
+    }
 }

@@ -10,6 +10,7 @@ mod faults;
 mod halt;
 mod logs;
 mod process;
+mod python;
 mod workshop;
 
 pub use blueprint::Blueprint;

@@ -72,6 +72,7 @@ impl<'a> Worker<'a> {
             working_dir: folders.working,
             read_only: [folders.read_only, blueprint.needs.clone()].concat(),
             writable: vec![own.0.clone()],
+            private: blueprint.private.clone(),
             cpus: Vec::new(),
             attachment,
         };

@@ -7,7 +7,8 @@ use anyhow::Result;
 use metewand_protocol::{Digest, json::Object};
 
 use super::blueprint::LAUNCH_ADVICE;
-use super::executable::Interpreters;
+use super::executable::{Finder, Resolved};
+use super::python::Python;
 use super::{Blueprint, Halt, Halted, Secrets, environment};
 use crate::plugins::Adapters;
 use crate::record::{Definition, Failure, Fault, Phase, PluginRecord, Tree};
@@ -19,7 +20,7 @@ pub struct Workshop<'a, 'w> {
     /// The manifest's folder.
     pub(super) dir: &'a Path,
     pub(super) site: Site<'w>,
-    pub(super) interpreters: Interpreters,
+    pub(super) finder: Finder<'a>,
     /// For each build folder, the build that was last made there in this run, and its fault.
     pub(super) builds: HashMap<PathBuf, (Digest, Option<Fault>)>,
     /// They keep other runs of the same benchmark out of those folders meanwhile.
@@ -35,6 +36,8 @@ pub struct Site<'w> {
     /// Holds what is made once and serves many runs.
     pub cache: &'w Path,
     pub machine: &'w str,
+    /// Folders that a confined worker must not see into.
+    pub private: &'w [PathBuf],
     /// Told what is being made, and why that failed.
     pub announce: &'w dyn Fn(Notice) -> Result<()>,
 }
@@ -63,7 +66,7 @@ impl<'a, 'w> Workshop<'a, 'w> {
         Ok(Self {
             dir,
             site,
-            interpreters: Interpreters::default(),
+            finder: Finder::new(dir),
             builds: HashMap::new(),
             locks: Vec::new(),
             sdks,
@@ -87,15 +90,29 @@ impl<'a, 'w> Workshop<'a, 'w> {
             Err(Halt::Fault(fault)) => (None, Err(*fault)),
             Err(halt) => return Err(halt),
         };
-        let in_place = command
+        let mut needs = vec![self.sdks.clone()];
+        let command = command.map(|Resolved { command, python }| {
+            needs.extend(python.iter().flat_map(Python::needs));
+            command
+        });
+        let in_place: Vec<_> = command
             .iter()
             .flatten()
-            .filter(|word| Path::new(word).is_absolute() && Path::new(word).is_file());
+            .map(PathBuf::from)
+            .filter(|path| path.is_absolute() && path.is_file())
+            .collect();
+        needs.extend(in_place.iter().cloned());
+        // A wrapper's script, say, is as much a part of the worker.
+        let options = commission.plugins.iter().flat_map(|plugin| plugin.options.values());
+        let of_plugins = options
+            .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
+            .filter_map(|value| Some(dir.join(value.as_str()?)));
+        let in_place = in_place.into_iter().chain(of_plugins.filter(|path| path.is_file()));
         let definition = Definition {
             role: declared.role,
             command: declared.command.clone(),
             installed: in_place
-                .map(|path| Ok((path.clone(), store.digest_of(Path::new(path))?)))
+                .map(|path| Ok((path.to_string_lossy().into_owned(), store.digest_of(&path)?)))
                 .collect::<Result<_>>()?,
             env: declared.env.clone(),
             pass_env: declared.pass_env.clone(),
@@ -108,7 +125,8 @@ impl<'a, 'w> Workshop<'a, 'w> {
             id: store.define(&definition)?,
             adapters: commission.adapters,
             secrets: Secrets::of(declared),
-            needs: vec![self.sdks.clone()],
+            private: self.site.private.to_vec(),
+            needs,
             working_dir: Default::default(),
             declared,
             definition,
@@ -123,8 +141,8 @@ impl<'a, 'w> Workshop<'a, 'w> {
         declared: &manifest::Worker,
         files: &Tree,
         search_path: &str,
-    ) -> Result<Vec<String>, Fault> {
-        self.interpreters.resolve(&declared.command, self.dir, files, search_path).map_err(|why| {
+    ) -> Result<Resolved, Fault> {
+        self.finder.resolve(&declared.command, files, search_path).map_err(|why| {
             Fault::of(
                 declared.role,
                 Failure::LaunchFailed,

@@ -44,12 +44,10 @@ fn guarded<T>(call: impl FnOnce() -> Result<T>) -> Answer<T> {
             .or(panic.downcast_ref::<&str>().copied());
         Err(Error {
             message: format!("it panicked: {}", text.unwrap_or("no message")),
-            is_panic: true,
+            cause: crate::error::Cause::Panic,
         })
     });
-    result
-        .map_err(|Error { message, is_panic }| RawError { message: message.into(), is_panic })
-        .into()
+    result.map_err(|Error { message, cause }| RawError { message: message.into(), cause }).into()
 }
 
 fn to_json(value: &impl serde::Serialize) -> Result<RString> {

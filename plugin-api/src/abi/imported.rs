@@ -49,7 +49,7 @@ impl Library {
 fn answered<T>(answer: Answer<T>) -> Result<T> {
     answer
         .into_result()
-        .map_err(|RawError { message, is_panic }| Error { message: message.into(), is_panic })
+        .map_err(|RawError { message, cause }| Error { message: message.into(), cause })
 }
 
 fn from_json<T: DeserializeOwned>(answer: Answer<RString>) -> Result<T> {

@@ -15,7 +15,7 @@ pub type Answer<T> = RResult<T, RawError>;
 #[derive(StableAbi)]
 pub struct RawError {
     pub message: RString,
-    pub is_panic: bool,
+    pub cause: crate::error::Cause,
 }
 
 /// A descriptor whose ownership passes with this value.

@@ -23,7 +23,7 @@ impl Schema {
         let compiled = setup.schema.as_ref().map(jsonschema::validator_for).transpose();
         let compiled = compiled.map_err(|error| {
             let place = error.instance_path().as_str();
-            Error::new(format!(
+            Error::misconfigured(format!(
                 "the schema is not valid: {error}{}",
                 if place.is_empty() { String::new() } else { format!(" (at {place})") }
             ))
