@@ -36,6 +36,7 @@ pub struct PluginInfo {
 pub struct Setup {
     /// The role of the worker that it serves, or whose output it judges.
     pub role: Role,
+    #[serde(default)]
     pub options: Object,
     /// The manifest's folder, to which paths in options are relative.
     pub benchmark_dir: PathBuf,
@@ -44,6 +45,11 @@ pub struct Setup {
 }
 
 impl Setup {
+    /// Without options or a schema. Code that ends in `..Setup::new(…)` survives a new field.
+    pub fn new(role: Role, benchmark_dir: PathBuf) -> Self {
+        Self { role, options: Object::default(), benchmark_dir, schema: None }
+    }
+
     /// The options as a type, best one with `#[serde(deny_unknown_fields)]`.
     pub fn options<T: DeserializeOwned>(&self) -> Result<T> {
         serde_path_to_error::deserialize(Value::from(self.options.clone()))

@@ -22,18 +22,41 @@ pub struct Launch {
     /// The program and its arguments.
     pub command: Vec<String>,
     /// With the attachment's variables, all that the worker gets.
+    #[serde(default)]
     pub environment: BTreeMap<String, String>,
     /// The worker's private copy of its sources.
     pub working_dir: PathBuf,
     /// All else that the worker needs to read, apart from the system's own files. Not all need exist.
+    #[serde(default)]
     pub read_only: Vec<PathBuf>,
     /// All that it needs to write.
+    #[serde(default)]
     pub writable: Vec<PathBuf>,
     /// Folders that it must not see into, should they lie within something that it can read.
+    #[serde(default)]
     pub private: Vec<PathBuf>,
     /// The cores that it may run on. Empty for any.
+    #[serde(default)]
     pub cpus: Vec<usize>,
+    #[serde(default)]
     pub attachment: Attachment,
+}
+
+impl Launch {
+    /// With all else empty. Code that ends in `..Launch::new(…)` survives a new field.
+    pub fn new(role: Role, command: Vec<String>, working_dir: PathBuf) -> Self {
+        Self {
+            role,
+            command,
+            working_dir,
+            environment: BTreeMap::new(),
+            read_only: Vec::new(),
+            writable: Vec::new(),
+            private: Vec::new(),
+            cpus: Vec::new(),
+            attachment: Attachment::default(),
+        }
+    }
 }
 
 /// A running worker. Dropping it must end the worker and all that it started.

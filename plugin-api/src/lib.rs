@@ -43,7 +43,8 @@ pub use error::{Error, Result};
 pub use launcher::{
     Exit, Launch, Launcher, Process, ProcessDescriptors, Signal, Usage, UsageQuery,
 };
-pub use metewand_protocol::{READ_FD_VARIABLE, Role, WRITE_FD_VARIABLE};
+pub use metewand_protocol::json::Object;
+pub use metewand_protocol::{Digest, READ_FD_VARIABLE, Role, WRITE_FD_VARIABLE};
 pub use pipes::pipes;
 pub use serde_json;
 pub use transport::{Attachment, Channel, ChannelDescriptors, FramingFault, Received, Transport};

@@ -14,6 +14,7 @@ pub trait Transport: Send + Sync {
 }
 
 #[derive(Debug, Default, Deserialize, Serialize)]
+#[serde(default)]
 pub struct Attachment {
     /// Each descriptor with its number in the worker. 0 and 1 replace standard input and output.
     #[serde(skip)]

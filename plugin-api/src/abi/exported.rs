@@ -136,13 +136,14 @@ impl RawTransport for Guard<dyn Transport> {
     fn open(&self) -> Answer<Opened> {
         guarded(|| {
             let (channel, mut attachment) = self.get().open()?;
-            let lent = channel.descriptors();
+            let channel = Guard(Some(channel));
+            let lent = channel.get().descriptors();
             Ok(Opened {
                 reply: lent.reply.as_raw_fd(),
                 request: lent.request.as_raw_fd(),
                 attachment: to_json(&attachment)?,
                 handed: Handed::give(take(&mut attachment.descriptors)),
-                channel: RawChannel_TO::from_value(Guard(Some(channel)), TD_Opaque),
+                channel: RawChannel_TO::from_value(channel, TD_Opaque),
             })
         })
     }

@@ -16,10 +16,17 @@ use super::platform::{self, Cpus};
 /// Where the keeper puts its socket, having closed all else.
 const SOCKET: RawFd = 0;
 
+/// Linux's last real-time signal. A system with fewer refuses the rest.
+const LAST_SIGNAL: c_int = 64;
+
 /// Forks. The parent stays as the keeper and never returns; the child returns, to be the worker.
 pub fn split(socket: RawFd, cpus: &Cpus) -> io::Result<()> {
     // The host's handlers must not run here, and no child's exit may slip by unseen.
     SigSet::all().thread_set_mask()?;
+    // Before the fork: were SIGCHLD still ignored, a quick worker's status would be discarded.
+    extern "C" fn wake(_: c_int) {}
+    // SAFETY: the handler does nothing.
+    unsafe { signal(Signal::SIGCHLD, SigHandler::Handler(wake)) }?;
     cpus.apply()?;
     platform::adopt_orphans()?;
     let keeper = getpid();
@@ -30,20 +37,18 @@ pub fn split(socket: RawFd, cpus: &Cpus) -> io::Result<()> {
     setpgid(Pid::from_raw(0), Pid::from_raw(0))?;
     platform::die_with(keeper)?;
     platform::close_on_exec_from(3);
-    for each in Signal::iterator() {
+    for each in 1..=LAST_SIGNAL {
         // SAFETY: the default disposition runs no code of ours. KILL and STOP refuse, rightly.
-        let _ = unsafe { signal(each, SigHandler::SigDfl) };
+        unsafe { libc::signal(each, libc::SIG_DFL) };
     }
     Ok(SigSet::empty().thread_set_mask()?)
 }
 
 fn keep(socket: RawFd, worker: Pid) -> ! {
-    extern "C" fn wake(_: c_int) {}
     // Also done here, as a signal for the group may come before the worker has run at all.
     let _ = setpgid(worker, worker);
-    // SAFETY: the handler does nothing, and no Rust value in this process uses a descriptor again.
+    // SAFETY: no Rust value in this process uses a descriptor again.
     unsafe {
-        let _ = signal(Signal::SIGCHLD, SigHandler::Handler(wake));
         libc::dup2(socket, SOCKET);
         platform::close_from(SOCKET + 1);
     }

@@ -8,15 +8,17 @@ mod keeper;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod platform;
+mod refusal;
 
-use std::io::{ErrorKind, Read, Write};
-use std::os::fd::{AsFd, AsRawFd};
+use std::io::{self, ErrorKind, Read, Write};
+use std::mem::take;
+use std::os::fd::{AsFd, AsRawFd, FromRawFd, OwnedFd, RawFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::path::Path;
 use std::process::{Child, Command, ExitStatus, Stdio};
 
 use command_fds::{CommandFdExt, FdMapping};
+use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc;
 use nix::poll::{PollFd, PollFlags, poll};
 
@@ -28,15 +30,23 @@ const RELEASE_WAIT_MS: u16 = 10_000;
 
 /// Starts `launch.command` in its own process group, with only the given environment and
 /// descriptors. It does not restrict what the worker can read or write.
-pub fn spawn(launch: Launch) -> Result<Box<dyn Process>> {
-    let (program, arguments) =
-        launch.command.split_first().ok_or_else(|| Error::new("the command is empty"))?;
+pub fn spawn(mut launch: Launch) -> Result<Box<dyn Process>> {
+    let descriptors = take(&mut launch.attachment.descriptors);
+    let program = launch.command.first().ok_or_else(|| Error::new("the command is empty"))?;
+    let process = start(program, &launch, descriptors)
+        .map_err(|error| refusal::explain(error, program, &launch))?;
+    let logs = process.descriptors();
+    [logs.stdout, logs.stderr].into_iter().flatten().try_for_each(never_block)?;
+    Ok(Box::new(process))
+}
+
+fn start(program: &str, launch: &Launch, descriptors: Vec<(RawFd, OwnedFd)>) -> io::Result<Local> {
     let (socket, keepers_socket) = UnixStream::pair()?;
     socket.set_nonblocking(true)?;
 
     let mut command = Command::new(program);
     command
-        .args(arguments)
+        .args(launch.command.iter().skip(1))
         .current_dir(&launch.working_dir)
         .env_clear()
         .envs(&launch.environment)
@@ -46,22 +56,23 @@ pub fn spawn(launch: Launch) -> Result<Box<dyn Process>> {
         (keepers_socket.as_raw_fd(), platform::Cpus::new(&launch.cpus)?);
     // SAFETY: `split` makes only async-signal-safe calls, as the child of a threaded process must.
     unsafe { command.pre_exec(move || keeper::split(keepers_descriptor, &cpus)) };
-    let mappings = launch
-        .attachment
-        .descriptors
-        .into_iter()
-        .map(|(child_fd, parent_fd)| FdMapping { parent_fd, child_fd });
-    command.fd_mappings(mappings.collect()).map_err(Error::new)?;
+    let _occupied: Vec<OwnedFd> = descriptors
+        .iter()
+        .map(|(number, _)| occupy(*number, &socket))
+        .collect::<io::Result<_>>()?;
+    let mappings =
+        descriptors.into_iter().map(|(child_fd, parent_fd)| FdMapping { parent_fd, child_fd });
+    command.fd_mappings(mappings.collect()).map_err(io::Error::other)?;
 
-    let keeper = command.spawn().map_err(|error| match error.kind() {
-        ErrorKind::NotFound if Path::new(program).is_file() => Error::new(format!("the interpreter that `{program}` asks for is missing; check its `#!` line, and that it has Unix line ends")),
-        ErrorKind::PermissionDenied => Error::new(format!("`{program}` is not executable; run `chmod +x` on it")),
-        _ => Error::new(format!("cannot run `{program}`: {error}")),
-    })?;
-    let process = Local { keeper, socket, exit: None };
-    let logs = process.descriptors();
-    [logs.stdout, logs.stderr].into_iter().flatten().try_for_each(never_block)?;
-    Ok(Box::new(process))
+    Ok(Local { keeper: command.spawn()?, socket, exit: None })
+}
+
+/// Takes `number` if it is free. `Command` hears of a failed exec through a descriptor of its own,
+/// and an attachment with the same number would replace that.
+fn occupy(number: RawFd, filler: impl AsFd) -> io::Result<OwnedFd> {
+    let copy = fcntl(filler, FcntlArg::F_DUPFD_CLOEXEC(number))?;
+    // SAFETY: the descriptor is new, so nothing else owns it.
+    Ok(unsafe { OwnedFd::from_raw_fd(copy) })
 }
 
 struct Local {
@@ -94,10 +105,11 @@ impl Process for Local {
                 Err(error) if error.kind() == ErrorKind::WouldBlock => return Ok(None),
                 read => read.is_ok(),
             };
-            // A keeper that was killed takes the worker with it, and its own status says so.
-            let own = self.keeper.wait()?;
-            let status =
-                if reported { ExitStatus::from_raw(i32::from_ne_bytes(report)) } else { own };
+            // This fails only in a host that ignores SIGCHLD, where the kernel has done it.
+            let _ = self.keeper.wait();
+            // A keeper that was killed takes the worker with it.
+            let status = if reported { i32::from_ne_bytes(report) } else { libc::SIGKILL };
+            let status = ExitStatus::from_raw(status);
             self.exit = status.code().map(Exit::Code).or(status.signal().map(Exit::Signal));
         }
         Ok(self.exit)

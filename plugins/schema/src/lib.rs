@@ -47,11 +47,9 @@ impl Validator for Schema {
         let findings = schema.iter_errors(part).take(MOST_FINDINGS).map(|error| {
             let message =
                 Some(error.to_string()).filter(|message| message.len() <= LONGEST_MESSAGE);
-            Finding::new(message.unwrap_or_else(|| error.masked().to_string())).at(format!(
-                "{}{}",
-                self.part,
-                error.instance_path()
-            ))
+            let message = message.unwrap_or_else(|| error.masked().to_string());
+            let location = format!("{}{}", self.part, error.instance_path());
+            Finding::new(shortened(message)).at(shortened(location))
         });
         Ok(findings.collect())
     }
@@ -59,4 +57,12 @@ impl Validator for Schema {
     fn has_checks(&self) -> bool {
         self.compiled.is_some()
     }
+}
+
+/// Masking hides values but not keys, which a worker can make as long as it likes.
+fn shortened(text: String) -> String {
+    if text.len() <= LONGEST_MESSAGE {
+        return text;
+    }
+    format!("{}…", &text[..text.floor_char_boundary(LONGEST_MESSAGE)])
 }

@@ -4,7 +4,8 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use abi_stable::library::{
-    AbiHeaderRef, LibraryError, ROOT_MODULE_LOADER_NAME, ROOT_MODULE_LOADER_NAME_WITH_NUL,
+    AbiHeaderRef, LibHeader, LibraryError, ROOT_MODULE_LOADER_NAME,
+    ROOT_MODULE_LOADER_NAME_WITH_NUL,
 };
 use libloading::os::unix::{self, RTLD_LOCAL, RTLD_NOW};
 use metewand_protocol::Digest;
@@ -12,6 +13,9 @@ use object::{Object, ObjectKind, ObjectSegment};
 
 use crate::abi::RootRef;
 use crate::{Library, VERSION};
+
+#[cfg(test)]
+mod tests;
 
 #[derive(Debug, thiserror::Error)]
 pub enum LoadError {
@@ -45,6 +49,10 @@ pub enum LoadError {
 
 /// The library at `path`, and the digest of the bytes that were loaded. It is never unloaded.
 pub fn load(path: &Path, expected: Option<Digest>) -> Result<(Library, Digest), LoadError> {
+    // Reading a named pipe or a device might never end.
+    if !path.metadata().map_err(LoadError::Unreadable)?.is_file() {
+        return Err(LoadError::NoLibrary);
+    }
     let bytes = std::fs::read(path).map_err(LoadError::Unreadable)?;
     let found = Digest::of(&bytes);
     if let Some(expected) = expected.filter(|expected| *expected != found) {
@@ -68,12 +76,17 @@ pub fn load(path: &Path, expected: Option<Digest>) -> Result<(Library, Digest), 
     };
     let header =
         header.upgrade().map_err(|_| LoadError::OtherAbi("of an unknown version".to_owned()))?;
+    Ok((admit(header)?, found))
+}
+
+/// The library behind `header`, if it was built for this interface.
+fn admit(header: &LibHeader) -> Result<Library, LoadError> {
     if header.root_mod_consts().name() != <RootRef as abi_stable::library::RootModule>::NAME {
         return Err(LoadError::NoPlugin);
     }
     header.layout().ok_or(LoadError::NoLayout)?;
     match header.init_root_module() {
-        Ok(root) => Ok((Library(root), found)),
+        Ok(root) => Ok(Library(root)),
         Err(LibraryError::RootModule { .. }) => Err(LoadError::Panicked),
         // A layout mismatch would print a thousand lines.
         Err(_) => Err(LoadError::OtherAbi(header.version_strings().to_string())),
