@@ -17,6 +17,7 @@ mod plan;
 mod plugins;
 mod reuse;
 mod scaffolding;
+mod sdks;
 mod stopping;
 mod store;
 mod summary;

@@ -3,10 +3,8 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use metewand_protocol::json::{self, Object};
-use metewand_protocol::{
-    DatasetManifest, Digest, FileEntry, MetricsEnvelope, RelativePath, ResultEnvelope,
-};
+use metewand_protocol::json;
+use metewand_protocol::{DatasetManifest, Digest, FileEntry, RelativePath};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -56,25 +54,30 @@ pub fn write_dataset_manifest(
 
 /// Writes `data`, an object, as `result.json` with no further files. Returns that relative path.
 pub fn write_result(directory: impl AsRef<Path>, data: impl Serialize) -> WorkerResult<String> {
-    let envelope =
-        ResultEnvelope { data: object("a result", &data)?, files: Vec::new(), schema: None };
-    write(&directory.as_ref().join(RESULT_MANIFEST), envelope.to_bytes()?)?;
+    write(&directory.as_ref().join(RESULT_MANIFEST), envelope("a result", data, Some([]))?)?;
     Ok(RESULT_MANIFEST.to_owned())
 }
 
 /// Writes `data`, an object, as the metrics at exactly `path`.
 pub fn write_metrics(path: impl AsRef<Path>, data: impl Serialize) -> WorkerResult<()> {
-    write(
-        path.as_ref(),
-        MetricsEnvelope { data: object("metrics", &data)?, schema: None }.to_bytes()?,
-    )
+    write(path.as_ref(), envelope("metrics", data, None)?)
 }
 
-pub(super) fn object(what: &str, data: &impl Serialize) -> WorkerResult<Object> {
-    match json::to_value(data)? {
-        Value::Object(object) => Ok(object),
-        _ => Err(WorkerError::operation_failed(format!("{what} must be a JSON object"))),
+/// Serializes `data` in one pass, with no tree in between: writing a result is on the host's clock.
+fn envelope(what: &str, data: impl Serialize, files: Option<[(); 0]>) -> WorkerResult<Vec<u8>> {
+    #[derive(Serialize)]
+    struct Envelope<T> {
+        data: T,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        files: Option<[(); 0]>,
+        schema_version: u8,
     }
+    let bytes = json::canonical(&Envelope { data, files, schema_version: 1 })?;
+    if bytes.starts_with(br#"{"data":{"#) { Ok(bytes) } else { Err(not_an_object(what)) }
+}
+
+pub(super) fn not_an_object(what: &str) -> WorkerError {
+    WorkerError::operation_failed(format!("{what} must be a JSON object"))
 }
 
 /// The path of `name`, if that is a regular file below `directory`, reached without a link.

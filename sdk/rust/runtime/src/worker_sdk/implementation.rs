@@ -150,7 +150,9 @@ impl<I: Implementation + ?Sized> Lifecycle<'_, I> {
         let start = Instant::now();
         let output = self.implementation.execute()?;
         let elapsed = start.elapsed();
-        let statistics = files::object("statistics", &self.implementation.statistics(&output)?)?;
+        let Value::Object(statistics) = self.implementation.statistics(&output)? else {
+            return Err(files::not_an_object("statistics"));
+        };
         let directory = Path::new(&request.result_dir);
         let manifest = self.implementation.write_result(output, directory)?;
         files::regular_file(directory, &manifest)?;

@@ -135,10 +135,10 @@ fn fail(
     if failure.message.is_empty() {
         failure.message = "the callback failed without a message".to_owned();
     }
-    encode_failure(id, &failure, line).or_else(|_| {
+    encode_failure(id, &failure, line).or_else(|why| {
         encode_failure(
             id,
-            &WorkerError::new(InternalError, "the failure does not fit in a response").0,
+            &WorkerError::new(InternalError, format!("a failure could not be sent: {why}")).0,
             line,
         )
     })

@@ -1,0 +1,17 @@
+//! The native worker that the tests run. Its argument is its role.
+
+mod roles;
+
+use metewand_runtime::worker_sdk::{
+    serve_dataset_materializer, serve_evaluator, serve_implementation,
+};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    match std::env::args().nth(1).as_deref() {
+        Some("dataset") => serve_dataset_materializer(&mut roles::materialize)?,
+        Some("implementation") => serve_implementation(&mut roles::Sum::default())?,
+        Some("evaluator") => serve_evaluator(&mut roles::evaluate)?,
+        _ => return Err("name a role: dataset, implementation or evaluator".into()),
+    }
+    Ok(())
+}

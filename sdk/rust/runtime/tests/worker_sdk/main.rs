@@ -1,0 +1,15 @@
+//! The behaviour of `worker_sdk`, one module for each topic.
+
+#[path = "../../examples/conformance/roles.rs"]
+mod roles;
+mod script;
+
+mod dependencies;
+mod descriptors;
+mod evaluator;
+mod failures;
+mod files;
+mod lifecycle;
+mod materializer;
+mod outputs;
+mod vectors;
