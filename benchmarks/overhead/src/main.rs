@@ -5,6 +5,8 @@ mod comparisons;
 mod floor;
 mod host;
 mod table;
+mod with_sdk;
+mod without_sdk;
 mod worker;
 
 use std::num::NonZeroUsize;
@@ -33,12 +35,18 @@ struct Arguments {
 enum Mode {
     /// Serve any role of the worker protocol, doing nothing
     Worker,
+    /// Serve as `implementation` or `evaluator` with the Rust SDK
+    WithSdk { role: String },
+    /// Do the same without it
+    WithoutSdk { role: String },
 }
 
 fn main() -> Result<()> {
     let Arguments { names, runs, mode } = Arguments::parse();
     match mode {
         Some(Mode::Worker) => worker::serve(),
+        Some(Mode::WithSdk { role }) => with_sdk::serve(&role),
+        Some(Mode::WithoutSdk { role }) => without_sdk::serve(&role),
         None => compare(&names, runs),
     }
 }

@@ -20,9 +20,18 @@ const METRICS: &str = r#"{"data":{"error":0},"schema_version":1}"#;
 
 /// A benchmark in which this worker plays every role.
 pub fn manifest(repetitions: u32) -> Result<String> {
-    let executable = std::env::current_exe()?;
-    let command =
-        json!([executable.to_str().context("this program's path is not UTF-8")?, "worker"]);
+    let command = [&program()?, "worker"];
+    manifest_with(&command, &command, repetitions)
+}
+
+/// A benchmark in which this worker only makes the dataset, and these commands do the rest.
+pub fn manifest_with(
+    implementation: &[&str],
+    evaluator: &[&str],
+    repetitions: u32,
+) -> Result<String> {
+    let command = json!([program()?, "worker"]);
+    let (implementation, evaluator) = (json!(implementation), json!(evaluator));
     Ok(format!(
         r#"name = "overhead"
 
@@ -30,12 +39,12 @@ pub fn manifest(repetitions: u32) -> Result<String> {
 command = {command}
 
 [problems.nothing]
-evaluator.command = {command}
+evaluator.command = {evaluator}
 result_schema = {{ type = "object", required = ["answer"], properties.answer.type = "integer" }}
 metrics_schema = {{ type = "object", required = ["error"], properties.error.type = "number" }}
 
-[implementations.native]
-command = {command}
+[implementations.subject]
+command = {implementation}
 
 [run]
 repetitions = {repetitions}
@@ -43,9 +52,18 @@ repetitions = {repetitions}
     ))
 }
 
+pub fn program() -> Result<String> {
+    Ok(std::env::current_exe()?.to_str().context("this program's path is not UTF-8")?.to_owned())
+}
+
+/// The requests and the responses.
+pub fn pipes() -> Result<(BufReader<File>, File)> {
+    let requests = BufReader::new(File::open(descriptor(READ_FD)?)?);
+    Ok((requests, File::options().write(true).open(descriptor(WRITE_FD)?)?))
+}
+
 pub fn serve() -> Result<()> {
-    let mut requests = BufReader::new(File::open(descriptor(READ_FD)?)?);
-    let mut responses = File::options().write(true).open(descriptor(WRITE_FD)?)?;
+    let (mut requests, mut responses) = pipes()?;
     let mut request = String::new();
     while requests.read_line(&mut request)? > 0 {
         let method = field(&request, "method")?;

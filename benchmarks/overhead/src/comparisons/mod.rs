@@ -1,7 +1,8 @@
-//! The rows of the table, one file each.
+//! The rows of the table, one file for each topic.
 
 mod attempt;
+mod sdks;
 
 use crate::comparison::Comparison;
 
-pub const ALL: &[Comparison] = &[attempt::COMPARISON];
+pub const ALL: &[Comparison] = &[attempt::COMPARISON, sdks::PYTHON, sdks::RUST];
