@@ -116,7 +116,7 @@ def _checked(entry: Object) -> Object:
         )
     if fault:
         raise ValueError(f"a file entry has {fault}")
-    canonical_bytes(entry["path"])
+    canonical_bytes(entry)
     return entry
 
 

@@ -5,12 +5,19 @@ from ._domain import MAX_DEPTH, Object
 CODES = ("invalid_request", "unsupported_operation", "operation_failed", "internal_error")
 
 
-class JsonError(ValueError):
-    """A text or value outside the protocol's JSON. `code` names the kind of fault."""
-
+class _CodedError(Exception):
     def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
+        # Unpickling calls the class with `args`, as when a process pool hands an error back.
+        super().__init__(code, message)
         self.code = code
+        self.message = message
+
+    def __str__(self) -> str:
+        return self.message
+
+
+class JsonError(_CodedError, ValueError):
+    """A text or value outside the protocol's JSON. `code` names the kind of fault."""
 
 
 def too_deep() -> JsonError:
@@ -29,15 +36,11 @@ def non_finite(spelling: str) -> JsonError:
     return JsonError("non_finite_number", f"{spelling:.40} is not a finite number")
 
 
-class ProtocolError(Exception):
+class ProtocolError(_CodedError):
     """The conversation cannot go on, since no response could be matched to its request."""
 
-    def __init__(self, code: str, message: str) -> None:
-        super().__init__(message)
-        self.code = code
 
-
-class WorkerError(Exception):
+class WorkerError(_CodedError):
     """Raise this from a callback to answer with exactly this failure."""
 
     def __init__(self, code: str, message: str, details: Object | None = None) -> None:
@@ -50,7 +53,5 @@ class WorkerError(Exception):
         if details is not None and type(details) is not dict:
             raise ValueError("the details must be a dict")
         canonical_bytes([message, details])
-        super().__init__(message)
-        self.code = code
-        self.message = message
+        super().__init__(code, message)
         self.details = details

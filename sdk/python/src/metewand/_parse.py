@@ -87,7 +87,7 @@ def _number(spelling: str) -> int | float:
 
 
 def _constant(spelling: str) -> None:
-    raise JsonError("malformed_json", f"the text is not JSON: it holds {spelling}")
+    raise non_finite(spelling)
 
 
 def _decoder(integer: Callable[[str], Any]) -> Callable[[str], Any]:
