@@ -110,7 +110,7 @@ fn a_virtual_environment_gets_the_hosts_copy_until_it_has_its_own() {
         let script = "import sysconfig; print(sysconfig.get_path('purelib'), end='')";
         let packages = Running::start(bench.command(python).args(["-c", script])).wait(0).stdout;
         copy_sdk(Path::new(&packages), "environment");
-        let fresh = bench.start(&["host", "run", "--force"]);
+        let fresh = bench.start(&["host", "run"]);
         assert_eq!(column(&bench.finish(fresh, 0).rows, "/metrics/mark"), ["environment"]);
     });
 }
