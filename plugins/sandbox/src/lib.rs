@@ -85,8 +85,10 @@ impl Launcher for Sandbox {
             mounts.add([&launch.working_dir], Access::Write);
         }
         mounts.add(&launch.writable, Access::Write);
+        // A shared folder does not show the private ones within it, but may itself be one.
+        mounts.extend(&self.granted);
         mounts.hide(&launch.private);
-        self.granted.iter().for_each(|(path, access)| mounts.add([path], *access));
+        mounts.extend(&self.granted);
 
         let program = [self.bubblewrap.to_string_lossy().into_owned()]
             .into_iter()

@@ -46,6 +46,10 @@ impl Mounts {
         );
     }
 
+    pub fn extend(&mut self, granted: &[(PathBuf, Access)]) {
+        self.0.extend(granted.iter().cloned());
+    }
+
     /// Covers each of the `private` folders wherever a mount would show it: a benchmark may lie
     /// in `/usr/src`, or on an interpreter's path, under its own name or through a link.
     pub fn hide(&mut self, private: &[PathBuf]) {
