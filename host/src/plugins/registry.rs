@@ -19,6 +19,7 @@ const BUILT_IN: &[fn() -> Catalog] = &[
     metewand_plugin_pipe::catalog,
     metewand_plugin_stdio::catalog,
     metewand_plugin_schema::catalog,
+    metewand_plugin_arrays::catalog,
 ];
 
 #[derive(Clone)]
