@@ -28,6 +28,7 @@
 #[doc(hidden)]
 pub mod abi;
 mod catalog;
+pub mod conformance;
 mod error;
 mod launcher;
 #[cfg(feature = "loader")]
