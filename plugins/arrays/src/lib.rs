@@ -7,7 +7,7 @@ mod finite;
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobMatcher};
-use metewand_plugin_api::{Catalog, Error, Finding, Result, Setup, Subject, Validator};
+use metewand_plugin_api::{Catalog, Error, Finding, Result, Role, Setup, Subject, Validator};
 use metewand_protocol::{Decode, FileEntry, Representation};
 use serde::Deserialize;
 
@@ -33,6 +33,7 @@ struct Options {
 struct Arrays {
     files: GlobMatcher,
     options: Options,
+    role: Role,
 }
 
 impl Arrays {
@@ -45,7 +46,7 @@ impl Arrays {
             .literal_separator(true)
             .build()
             .map_err(|error| Error::misconfigured(format!("wrong `files`: {error}")))?;
-        Ok(Self { files: files.compile_matcher(), options })
+        Ok(Self { files: files.compile_matcher(), options, role: setup.role })
     }
 
     fn faults(&self, path: &Path, declared: Option<&Representation>) -> Result<Vec<String>> {
@@ -69,8 +70,8 @@ impl Arrays {
 
 impl Validator for Arrays {
     fn validate(&self, subject: &Subject) -> Result<Vec<Finding>> {
-        let listed = subject.document.get("files").cloned().map(Vec::<FileEntry>::decode);
-        let mut files = listed.transpose().map_err(Error::new)?.unwrap_or_default();
+        let Some(listed) = subject.document.get("files") else { return Ok(Vec::new()) };
+        let mut files = Vec::<FileEntry>::decode(listed.clone()).map_err(Error::new)?;
         files.retain(|file| self.files.is_match(file.path.as_str()));
         if files.is_empty() && (self.options.shape.is_some() || self.options.data_type.is_some()) {
             let message =
@@ -86,6 +87,11 @@ impl Validator for Arrays {
             findings.extend(faults.into_iter().map(|fault| Finding::new(fault).at(path)));
         }
         Ok(findings)
+    }
+
+    /// A problem's validators also see its metrics, which never have files.
+    fn has_checks(&self) -> bool {
+        self.role != Role::ProblemEvaluator
     }
 }
 

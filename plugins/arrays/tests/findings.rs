@@ -171,3 +171,11 @@ fn a_bad_option_is_refused_by_name() {
         assert!(error.is_misconfiguration() && error.to_string().contains(name), "{error}");
     }
 }
+
+#[test]
+fn no_array_is_required_of_metrics() {
+    let options = from_value(json!({"shape": [3]})).unwrap();
+    let setup = Setup { options, ..Setup::new(Role::ProblemEvaluator, "/".into()) };
+    let arrays = Library::from(metewand_plugin_arrays::catalog()).validator("arrays", &setup);
+    assert!(!arrays.unwrap().has_checks());
+}
