@@ -3,6 +3,7 @@
 
 mod builder;
 
+mod arrays;
 mod building;
 mod capabilities;
 mod commands;
