@@ -13,6 +13,8 @@ pub mod cli;
 mod manifest;
 mod plan;
 mod plugins;
+mod program;
+mod provision;
 mod record;
 mod results;
 mod run;

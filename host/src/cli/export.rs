@@ -41,11 +41,10 @@ impl Export {
         };
         let mut destination = BufWriter::with_capacity(1 << 16, destination);
         let written = store.visit(|series, stored| match self.format {
-            Format::Jsonl => {
-                serde_json::to_writer(&mut destination, &Row::new(series, &stored))
-                    .map_err(std::io::Error::from)?;
+            Format::Jsonl => Row::all(series, &stored).try_for_each(|row| {
+                serde_json::to_writer(&mut destination, &row).map_err(std::io::Error::from)?;
                 Ok(destination.write_all(b"\n")?)
-            }
+            }),
         });
         unless_reader_left(written.and_then(|()| Ok(destination.flush()?)))?;
         Ok(Exit::Success)

@@ -1,8 +1,10 @@
 //! The command line: one file for each command.
 
+mod check;
 mod exit;
 mod explain;
 mod export;
+mod init;
 mod options;
 mod plugins;
 mod run;
@@ -11,7 +13,7 @@ mod status;
 
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use exit::Exit;
 use options::Output;
@@ -34,11 +36,23 @@ enum Command {
     Host(Host),
     /// The same as `host run`
     Run(run::Run),
+    Init(init::Init),
+    Check(check::Check),
     #[command(subcommand)]
     Scaffold(scaffold::Scaffold),
     Status(status::Status),
     Explain(explain::Explain),
     Export(export::Export),
+    /// Print the JSON Schema of metewand.toml, for editors
+    Schema,
+    /// Print the script that completes commands in a shell
+    Completions {
+        shell: clap_complete::Shell,
+    },
+    #[command(name = crate::program::COMMAND, hide = true)]
+    ServeProgram {
+        brief: String,
+    },
 }
 
 #[derive(Subcommand)]
@@ -52,10 +66,24 @@ pub fn main() -> ExitCode {
     let done = match command {
         Command::Run(command) | Command::Host(Host::Run(command)) => command.execute(output),
         Command::Host(Host::Plugins(command)) => command.execute(output),
+        Command::Init(command) => command.execute(output),
+        Command::Check(command) => command.execute(output),
+        Command::Schema => {
+            Output::Json.print(crate::manifest::json_schema, String::new).map(|()| Exit::Success)
+        }
+        Command::Completions { shell } => completions(shell),
         Command::Scaffold(command) => command.execute(output),
         Command::Status(command) => command.execute(output),
         Command::Explain(command) => command.execute(output),
+        Command::ServeProgram { brief } => crate::program::serve(&brief).map(|()| Exit::Success),
         Command::Export(command) => command.execute(),
     };
     ExitCode::from(done.unwrap_or_else(|error| Exit::report(&error, output)) as u8)
+}
+
+fn completions(shell: clap_complete::Shell) -> anyhow::Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "metewand", &mut script);
+    Output::Text.print(|| (), || String::from_utf8_lossy(&script).into_owned())?;
+    Ok(Exit::Success)
 }

@@ -146,12 +146,18 @@ impl Document {
     pub fn refuse(&self, mistake: &Mistake) -> WrongManifest {
         let title = Level::ERROR.primary_title(&mistake.message);
         let hint = mistake.hint.as_deref();
-        render(&[match self.span(mistake) {
+        let group = match self.span(mistake) {
             Some(span) => self.at(title, span, hint),
             None => title
                 .element(Level::NOTE.message(format!("`{}` comes from --set", mistake.key)))
                 .elements(hint.map(|hint| Level::HELP.message(hint))),
-        }])
+        };
+        render(&[group.elements(
+            mistake
+                .detail
+                .as_deref()
+                .map(|detail| Level::NOTE.no_name().message(detail.trim_end())),
+        )])
     }
 
     /// Where a mistake stands in the text; nowhere if the command line put it there.

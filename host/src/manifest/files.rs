@@ -152,10 +152,12 @@ fn expand(dir: &Path, glob: &str) -> Result<(PathBuf, Vec<PathBuf>), String> {
     if files.is_empty() { Err(format!("`{glob}` matches no file")) } else { Ok((base, files)) }
 }
 
-fn is_clutter(entry: &DirEntry, with_hidden: bool) -> bool {
+/// What tools leave beside sources.
+pub fn is_clutter(entry: &DirEntry, with_hidden: bool) -> bool {
     let name = entry.file_name().to_string_lossy();
     (name.starts_with('.') && !with_hidden)
         || name == "__pycache__"
+        || name.ends_with(".egg-info")
         || (entry.file_type().is_dir()
             && NOT_SOURCES.iter().any(|marker| entry.path().join(marker).exists()))
 }

@@ -22,7 +22,13 @@ impl Key {
     }
 
     pub fn mistake(&self, message: impl Into<String>) -> Mistake {
-        Mistake { key: self.clone(), message: message.into(), hint: None, in_name: false }
+        Mistake {
+            key: self.clone(),
+            message: message.into(),
+            hint: None,
+            detail: None,
+            in_name: false,
+        }
     }
 }
 
@@ -52,6 +58,8 @@ pub struct Mistake {
     pub key: Key,
     pub message: String,
     pub hint: Option<String>,
+    /// Lines to show below it, such as a traceback.
+    pub detail: Option<String>,
     /// Whether the key's name is at fault rather than its value.
     pub in_name: bool,
 }

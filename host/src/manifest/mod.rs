@@ -4,7 +4,10 @@
 //! `resolve` then applies defaults, follows names and finds files.
 
 mod document;
+mod external;
 mod files;
+mod form;
+mod imports;
 mod mistake;
 mod parameters;
 mod plugins;
@@ -22,11 +25,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub use document::{Document, Override};
-pub use files::{DatasetFile, GENERATED_MANIFEST, plain};
+pub use external::{Download, Environment};
+pub use files::{DatasetFile, GENERATED_MANIFEST, is_clutter, plain};
+pub use form::{Form, Language, Program};
 pub use mistake::{Key, Mistake, WrongManifest, nearest};
 pub use parameters::ParameterSpace;
 pub use plugins::{PluginChoice, PluginSource};
 pub use settings::Settings;
+pub use shape::json_schema;
 pub use syntax::{Direction, Timing};
 pub use worker::Worker;
 
@@ -52,6 +58,7 @@ pub struct Dataset {
     pub parameters: ParameterSpace,
     /// The dataset itself, or the materializer's input if there is one.
     pub files: Vec<DatasetFile>,
+    pub download: Option<Download>,
     pub materializer: Option<Worker>,
     pub checks: Checks,
 }
@@ -60,6 +67,10 @@ pub struct Problem {
     pub name: String,
     pub parameters: ParameterSpace,
     pub evaluator: Worker,
+    /// Computes further fields of the dataset.
+    pub deriver: Option<Worker>,
+    /// The fields and files that only the evaluator gets.
+    pub hidden: Vec<String>,
     pub result_checks: Checks,
     pub metrics_checks: Checks,
     pub semantics: Option<Object>,
@@ -73,6 +84,9 @@ pub struct Implementation {
     pub parameters: ParameterSpace,
     pub worker: Worker,
     pub settings: Settings,
+    pub reuse_setup: bool,
+    /// The control of each point, for a solver that must restart.
+    pub curve: Vec<Object>,
     /// Positions in [`Benchmark::problems`].
     pub problems: Vec<usize>,
 }
@@ -82,6 +96,11 @@ pub struct Checks {
     pub role: Role,
     pub schema: Option<Schema>,
     pub validators: Vec<PluginChoice>,
+}
+
+impl Checks {
+    pub const NONE_FOR_DATASET: Self =
+        Self { role: Role::DatasetMaterializer, schema: None, validators: Vec::new() };
 }
 
 pub struct Schema {
@@ -100,9 +119,15 @@ pub struct Ranking {
 }
 
 impl Ranking {
+    /// No real measure of quality is this large, whichever way is better.
+    pub fn is_divergent(value: f64) -> bool {
+        value.is_nan() || value.abs() >= 1e100
+    }
+
     /// Whether `value` counts as solved, if there is a target.
     pub fn reaches(&self, value: f64) -> Option<bool> {
         self.target.map(|target| match self.direction {
+            _ if Self::is_divergent(value) => false,
             Direction::Minimize => value <= target,
             Direction::Maximize => value >= target,
         })
@@ -112,6 +137,16 @@ impl Ranking {
 impl Benchmark {
     /// Reads the manifest at `path`, which is the file or its folder.
     pub fn load(path: &Path, overrides: &[Override]) -> Result<Self, WrongManifest> {
+        let (benchmark, mistakes) = Self::load_despite_mistakes(path, overrides)?;
+        benchmark.document.refuse_any(mistakes)?;
+        Ok(benchmark)
+    }
+
+    /// For `check`, which goes on to look at the parts that the mistakes do not concern.
+    pub fn load_despite_mistakes(
+        path: &Path,
+        overrides: &[Override],
+    ) -> Result<(Self, Vec<Mistake>), WrongManifest> {
         let mut document = Document::read(&locate(path))?;
         document.apply(overrides)?;
         let syntax = shape::check(&document)?;

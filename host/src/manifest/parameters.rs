@@ -1,6 +1,6 @@
 //! `parameters`, `grid` and `cases`, combined into a sequence that is never spelled out in memory.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use metewand_protocol::json::Object;
 use serde_json::Value;
@@ -72,6 +72,22 @@ impl ParameterSpace {
         parameters
     }
 
+    /// Each value that is a string.
+    pub fn texts(&self) -> impl Iterator<Item = &str> {
+        let of_grid = self.grid.iter().flat_map(|(_, values)| values);
+        self.fixed
+            .values()
+            .chain(of_grid)
+            .chain(self.cases.iter().flat_map(Object::values))
+            .filter_map(Value::as_str)
+    }
+
+    pub fn has(&self, name: &str) -> bool {
+        self.fixed.contains_key(name)
+            || self.grid.iter().any(|(key, _)| key == name)
+            || self.cases.iter().any(|case| case.contains_key(name))
+    }
+
     pub fn iter(&self) -> impl Iterator<Item = Object> {
         (0..self.count()).map(|index| self.get(index))
     }
@@ -85,6 +101,27 @@ fn repeats(key: &Key, items: impl Iterator<Item = String>) -> Vec<Mistake> {
             key.join(index)
                 .mistake(format!("`{key}` lists {item} twice"))
                 .hint("to measure it more often, raise `repetitions`")
+        })
+        .collect()
+}
+
+/// The control of each point of a `curve`, whose lists run side by side.
+pub(super) fn curve(
+    key: &Key,
+    lists: BTreeMap<String, Vec<Value>>,
+    mistakes: &mut Vec<Mistake>,
+) -> Vec<Object> {
+    let points = lists.values().map(Vec::len).max().unwrap_or(0);
+    for (name, _) in lists.iter().filter(|(_, values)| values.is_empty() || values.len() != points)
+    {
+        mistakes.push(key.join(name).mistake("each list of `curve` needs a value for every point"));
+    }
+    (0..points)
+        .map(|point| {
+            lists
+                .iter()
+                .filter_map(|(name, values)| Some((name.clone(), values.get(point)?.clone())))
+                .collect()
         })
         .collect()
 }

@@ -109,12 +109,9 @@ impl Chooser<'_> {
             })),
         };
         let sha256 = table.sha256.as_ref().and_then(|text| {
-            let wrong = || {
-                key.join("sha256")
-                    .mistake("`sha256` must be 64 hexadecimal digits")
-                    .hint("as `sha256sum` prints them")
-            };
-            text.to_lowercase().parse().map_err(|_| mistakes.push(wrong())).ok()
+            super::external::digest(&key.join("sha256"), text)
+                .map_err(|mistake| mistakes.push(mistake))
+                .ok()
         });
         PluginChoice { key, source, sha256, options: table.options.clone() }
     }

@@ -8,7 +8,7 @@ use metewand_protocol::Role;
 use super::plugins::Chooser;
 use super::settings::duration;
 use super::syntax::{self, Plugin, SchemaSource};
-use super::worker::Shared;
+use super::worker::{Shared, Written};
 use super::*;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
@@ -16,7 +16,7 @@ const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
 pub fn benchmark(
     manifest: syntax::Manifest,
     document: Document,
-) -> Result<Benchmark, WrongManifest> {
+) -> Result<(Benchmark, Vec<Mistake>), WrongManifest> {
     let top = Key::default();
     let dir = std::path::absolute(&document.path)
         .and_then(|path| path.parent().unwrap_or(&path).canonicalize())
@@ -33,6 +33,13 @@ pub fn benchmark(
         shared: Shared {
             dir: &dir,
             sources: files::sources(&dir, &top.join("sources"), &manifest.sources, &mut mistakes),
+            environments: manifest
+                .environments
+                .into_iter()
+                .map(|(name, written)| {
+                    (name.clone(), Environment::new(name, written, &dir, &mut mistakes))
+                })
+                .collect(),
             plugins: Chooser { dir: &dir, plugins: &manifest.plugins },
         },
         datasets: manifest.datasets.keys().cloned().collect(),
@@ -44,8 +51,8 @@ pub fn benchmark(
     let problems = resolver.each("problems", manifest.problems, Resolver::problem);
     let implementations =
         resolver.each("implementations", manifest.implementations, Resolver::implementation);
-    document.refuse_any(resolver.mistakes)?;
-    Ok(Benchmark {
+    let mistakes = resolver.mistakes;
+    let benchmark = Benchmark {
         name: manifest.name,
         dir,
         datasets,
@@ -56,7 +63,8 @@ pub fn benchmark(
         timing,
         handshake_timeout: handshake_timeout.unwrap_or(HANDSHAKE_TIMEOUT),
         document,
-    })
+    };
+    Ok((benchmark, mistakes))
 }
 
 struct Resolver<'a> {
@@ -90,24 +98,35 @@ impl Resolver<'_> {
 
     fn dataset(&mut self, key: Key, name: String, written: syntax::Dataset) -> Dataset {
         let role = Role::DatasetMaterializer;
-        let timeout = duration(&key.join("timeout"), &written.timeout, &mut self.mistakes);
         let files =
             files::dataset(self.shared.dir, &key.join("files"), &written.files, &mut self.mistakes);
-        let is_fixed = !written.files.is_empty() && written.worker == syntax::Worker::default();
-        if is_fixed && files.iter().any(|file| file.path.as_str() == GENERATED_MANIFEST) {
-            let mistake = key
-                .join("files")
-                .mistake(format!("`{GENERATED_MANIFEST}` is the name of the dataset's inventory"));
+        let is_fixed = (!written.files.is_empty() || written.source.is_some())
+            && written.worker == syntax::Worker::default();
+        let download = written.source.and_then(|source| {
+            Download::new(&key.join("source"), source)
+                .map_err(|mistake| self.mistakes.push(mistake))
+                .ok()
+        });
+        let taken = [
+            is_fixed.then_some(GENERATED_MANIFEST),
+            download.as_ref().map(|download| download.file.as_str()),
+        ];
+        for file in files.iter().filter(|file| taken.contains(&Some(file.path.as_str()))) {
+            let mistake = key.join("files").mistake(format!(
+                "the name `{}` is taken, by the dataset's inventory or its download",
+                file.path
+            ));
             self.mistakes.push(mistake.hint("leave that file out, or rename it"));
         }
+        let parameters = ParameterSpace::new(&key, written.parameters, &mut self.mistakes);
+        let materializer = syntax::Untimed { timeout: written.timeout, worker: written.worker };
         Dataset {
+            checks: self.checks(role, &key, "schema", written.schema, None),
+            materializer: (!is_fixed).then(|| self.untimed(key, role, materializer, &parameters)),
             name,
             files,
-            parameters: ParameterSpace::new(&key, written.parameters, &mut self.mistakes),
-            checks: self.checks(role, &key, "schema", written.schema, None),
-            materializer: (!is_fixed).then(|| {
-                Worker::new(key, role, written.worker, timeout, &self.shared, &mut self.mistakes)
-            }),
+            download,
+            parameters,
         }
     }
 
@@ -120,21 +139,19 @@ impl Resolver<'_> {
                 self.mistakes.push(mistake.hint("name the metric that it applies to"));
             }
         }
-        let evaluator = key.join("evaluator");
-        let timeout =
-            duration(&evaluator.join("timeout"), &written.evaluator.timeout, &mut self.mistakes);
         let validators = written.validators.as_ref();
+        let parameters = ParameterSpace::new(&key, written.parameters, &mut self.mistakes);
         Problem {
-            name,
-            parameters: ParameterSpace::new(&key, written.parameters, &mut self.mistakes),
-            evaluator: Worker::new(
-                evaluator,
+            evaluator: self.untimed(
+                key.join("evaluator"),
                 Role::ProblemEvaluator,
-                written.evaluator.worker,
-                timeout,
-                &self.shared,
-                &mut self.mistakes,
+                written.evaluator,
+                &parameters,
             ),
+            deriver: written.derive.map(|deriver| {
+                self.untimed(key.join("derive"), Role::DatasetMaterializer, deriver, &parameters)
+            }),
+            hidden: written.hidden,
             result_checks: self.checks(
                 Role::Implementation,
                 &key,
@@ -162,6 +179,8 @@ impl Resolver<'_> {
                 &self.datasets,
                 &mut self.mistakes,
             ),
+            name,
+            parameters,
         }
     }
 
@@ -177,9 +196,34 @@ impl Resolver<'_> {
             self.timing,
             &mut self.mistakes,
         );
+        let parameters = ParameterSpace::new(&key, written.parameters, &mut self.mistakes);
+        let worker = Written {
+            key: key.clone(),
+            role: Role::Implementation,
+            worker: written.worker,
+            solving: written.solving,
+            parameters: &parameters,
+            timeout: settings.timeout,
+        };
+        let worker = Worker::new(worker, &self.shared, &mut self.mistakes);
+        let keeps_processes = settings.reuse_workers && self.timing != Timing::ColdEndToEnd;
+        if written.reuse_setup && !(worker.form.has_setup() && keeps_processes) {
+            let mistake = key
+                .join("reuse_setup")
+                .mistake("`reuse_setup` needs `setup`, and a process that is kept")
+                .in_name();
+            self.mistakes
+                .push(mistake.hint("`reuse_workers = false` and `cold_end_to_end` keep none"));
+        }
+        for name in written.curve.keys().filter(|name| parameters.has(name)) {
+            self.mistakes.push(
+                key.join("curve")
+                    .join(name)
+                    .mistake(format!("`{name}` is a parameter too"))
+                    .in_name(),
+            );
+        }
         Implementation {
-            name,
-            parameters: ParameterSpace::new(&key, written.parameters, &mut self.mistakes),
             problems: positions(
                 &key.join("problems"),
                 "problem",
@@ -187,16 +231,35 @@ impl Resolver<'_> {
                 &self.problems,
                 &mut self.mistakes,
             ),
-            worker: Worker::new(
-                key,
-                Role::Implementation,
-                written.worker,
-                settings.timeout,
-                &self.shared,
-                &mut self.mistakes,
-            ),
+            curve: parameters::curve(&key.join("curve"), written.curve, &mut self.mistakes),
+            reuse_setup: written.reuse_setup,
+            name,
+            parameters,
+            worker,
             settings,
         }
+    }
+
+    fn untimed(
+        &mut self,
+        key: Key,
+        role: Role,
+        written: syntax::Untimed,
+        parameters: &ParameterSpace,
+    ) -> Worker {
+        let timeout = duration(&key.join("timeout"), &written.timeout, &mut self.mistakes);
+        Worker::new(
+            Written {
+                key,
+                role,
+                worker: written.worker,
+                solving: Default::default(),
+                parameters,
+                timeout,
+            },
+            &self.shared,
+            &mut self.mistakes,
+        )
     }
 
     fn checks(

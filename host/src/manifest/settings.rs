@@ -3,6 +3,8 @@
 use std::num::NonZeroUsize;
 use std::time::Duration;
 
+use metewand_protocol::json::MAX_SAFE_INTEGER;
+
 use super::{Key, Mistake, Timing, syntax};
 
 #[derive(Clone, Copy)]
@@ -10,13 +12,23 @@ pub struct Settings {
     pub repetitions: u32,
     pub warmup: u32,
     pub timeout: Option<Duration>,
+    pub max_time: Duration,
+    pub max_steps: u64,
     pub threads: usize,
     pub reuse_workers: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { repetitions: 5, warmup: 0, timeout: None, threads: 1, reuse_workers: true }
+        Self {
+            repetitions: 5,
+            warmup: 0,
+            timeout: None,
+            max_time: Duration::from_secs(10),
+            max_steps: MAX_SAFE_INTEGER,
+            threads: 1,
+            reuse_workers: true,
+        }
     }
 }
 
@@ -49,6 +61,9 @@ impl Settings {
             repetitions: written.repetitions.unwrap_or(self.repetitions),
             warmup: written.warmup.unwrap_or(self.warmup),
             timeout: duration(&key.join("timeout"), &written.timeout, mistakes).or(self.timeout),
+            max_time: duration(&key.join("max_time"), &written.max_time, mistakes)
+                .unwrap_or(self.max_time),
+            max_steps: written.max_steps.unwrap_or(self.max_steps),
             threads: threads.unwrap_or(self.threads),
             reuse_workers: written.reuse_workers.unwrap_or(self.reuse_workers),
         }

@@ -69,7 +69,7 @@ fn reword(error: &ValidationError, schema: &Value) -> Vec<Mistake> {
                     mistake.hint(format!("such as [{value}]"))
                 }
                 Value::Number(_) | Value::Bool(_) if wanted.contains(&JsonType::String) => mistake
-                    .hint(if key.parts().last().is_some_and(|name| name.ends_with("timeout")) {
+                    .hint(if key.parts().last().is_some_and(|name| name.contains("time")) {
                         "give it a unit, such as \"90s\""
                     } else {
                         "put it in quotes"

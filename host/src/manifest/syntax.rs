@@ -23,6 +23,9 @@ pub struct Manifest {
     pub problems: BTreeMap<String, Problem>,
     /// The contestants, by name.
     pub implementations: BTreeMap<String, Implementation>,
+    /// Sets of installed packages for workers to run in, by name.
+    #[serde(default)]
+    pub environments: BTreeMap<String, Environment>,
     #[serde(default)]
     pub plugins: Plugins,
     #[serde(default)]
@@ -35,6 +38,7 @@ pub struct Dataset {
     /// Globs of existing files: the dataset itself, or the materializer's input.
     #[serde(default)]
     pub files: Vec<String>,
+    pub source: Option<Source>,
     /// JSON Schema for the dataset manifest.
     pub schema: Option<SchemaSource>,
     /// How long the materializer may take, such as "90s".
@@ -48,7 +52,13 @@ pub struct Dataset {
 #[derive(Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Problem {
-    pub evaluator: Evaluator,
+    /// The worker that judges each result.
+    pub evaluator: Untimed,
+    /// A materializer that computes further fields from the dataset and the problem's parameters.
+    pub derive: Option<Untimed>,
+    /// The fields or files that only the evaluator gets.
+    #[serde(default)]
+    pub hidden: Vec<String>,
     /// JSON Schema for a result's data.
     pub result_schema: Option<SchemaSource>,
     /// JSON Schema for the metrics.
@@ -69,11 +79,31 @@ pub struct Problem {
     pub parameters: Parameters,
 }
 
-/// The worker that judges each result.
+/// A file to download once: the dataset itself, or the materializer's input.
 #[derive(Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
-pub struct Evaluator {
-    /// How long one evaluation may take, such as "90s".
+pub struct Source {
+    pub url: String,
+    pub sha256: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Environment {
+    /// An existing interpreter. With `pip`, the one to base the environment on.
+    pub python: Option<String>,
+    /// Requirements to install with uv.
+    #[serde(default)]
+    pub pip: Vec<String>,
+    /// Packages to install from conda-forge.
+    #[serde(default)]
+    pub conda: Vec<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[schemars(deny_unknown_fields)]
+pub struct Untimed {
+    /// How long one request may take, such as "90s".
     pub timeout: Option<String>,
     #[serde(flatten)]
     pub worker: Worker,
@@ -87,14 +117,47 @@ pub struct Implementation {
     /// Settings of [run] for this implementation alone.
     #[serde(default)]
     pub run: OwnRun,
+    /// Run `setup` once for each distinct value of the arguments that it names.
+    #[serde(default)]
+    pub reuse_setup: bool,
+    /// For a solver that must restart, a list of each control's values, one for each point.
+    #[serde(default)]
+    pub curve: BTreeMap<String, Vec<Value>>,
+    #[serde(flatten)]
+    pub solving: Solving,
     #[serde(flatten)]
     pub worker: Worker,
     #[serde(flatten)]
     pub parameters: Parameters,
 }
 
+#[derive(Default, Deserialize, JsonSchema)]
+pub struct Solving {
+    /// An unmodified executable, with its arguments. No shell.
+    #[schemars(length(min = 1))]
+    pub program: Option<Vec<String>>,
+    /// The exit statuses with which `program` has succeeded. Default: [0].
+    #[schemars(length(min = 1), inner(range(min = 0, max = 255)))]
+    pub exit_codes: Option<Vec<i32>>,
+    /// What runs during preparation: "file:name" for a function, arguments for a program.
+    #[serde(default)]
+    #[schemars(with = "Option<Vec<String>>", length(min = 1), extend("type" = ["string", "array"]))]
+    pub setup: Option<Setup>,
+}
+
+#[derive(Deserialize)]
+#[serde(untagged)]
+pub enum Setup {
+    Function(String),
+    Program(Vec<String>),
+}
+
 #[derive(Default, Deserialize, JsonSchema, PartialEq)]
 pub struct Worker {
+    /// A Python or R function, as "file:name".
+    pub function: Option<String>,
+    /// One of [environments].
+    pub environment: Option<String>,
     /// A program that speaks the worker protocol, with its arguments. No shell.
     #[schemars(length(min = 1))]
     pub command: Option<Vec<String>>,
@@ -170,6 +233,11 @@ pub struct Settings {
     #[serde(default)]
     #[schemars(extend("type" = ["integer", "string"]))]
     pub threads: Option<Value>,
+    /// The solving time after which a curve ends. Default: "10s".
+    pub max_time: Option<String>,
+    /// The steps after which a curve ends. Default: no limit.
+    #[schemars(range(min = 1))]
+    pub max_steps: Option<u64>,
     /// Keep a process whose `reset` succeeded. Default: true.
     pub reuse_workers: Option<bool>,
 }

@@ -1,83 +1,109 @@
 //! A worker as the manifest declares it, whatever its role.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use metewand_protocol::Role;
 
 use super::plugins::Chooser;
-use super::{Key, Mistake, PluginChoice, files, syntax};
+use super::{
+    Environment, Form, Key, Mistake, ParameterSpace, PluginChoice, files, imports, nearest, syntax,
+};
 
 pub struct Worker {
     pub key: Key,
     pub role: Role,
-    pub command: Vec<String>,
+    pub form: Form,
     pub build: Option<Vec<String>>,
     /// Files to copy for it, relative to the manifest.
     pub sources: BTreeSet<String>,
+    /// Files and folders that it names by an absolute path, and so uses where they are.
+    pub in_place: BTreeSet<PathBuf>,
+    pub environment: Option<Environment>,
     pub env: BTreeMap<String, String>,
     pub pass_env: BTreeSet<String>,
     pub launcher: PluginChoice,
     pub transport: PluginChoice,
     /// The limit on each request that does the role's work.
-    pub timeout: Option<std::time::Duration>,
+    pub timeout: Option<Duration>,
 }
 
 /// What all the workers of a manifest have in common.
 pub(super) struct Shared<'a> {
     pub dir: &'a Path,
     pub sources: Vec<String>,
+    pub environments: BTreeMap<String, Environment>,
     pub plugins: Chooser<'a>,
 }
 
+/// One worker's keys.
+pub(super) struct Written<'a> {
+    pub key: Key,
+    pub role: Role,
+    pub worker: syntax::Worker,
+    pub solving: syntax::Solving,
+    pub parameters: &'a ParameterSpace,
+    pub timeout: Option<Duration>,
+}
+
 impl Worker {
-    pub(super) fn new(
-        key: Key,
-        role: Role,
-        written: syntax::Worker,
-        timeout: Option<std::time::Duration>,
-        shared: &Shared,
-        mistakes: &mut Vec<Mistake>,
-    ) -> Self {
-        let command = written.command.unwrap_or_else(|| {
-            let mistake = key.mistake(format!("[{key}] does not say what to run")).in_name();
-            mistakes.push(mistake.hint("add `command = [\"program\", \"argument\"]`"));
-            Vec::new()
+    pub(super) fn new(written: Written, shared: &Shared, mistakes: &mut Vec<Mistake>) -> Self {
+        let Written { key, role, worker: written, solving, parameters, timeout } = written;
+        let dir = shared.dir;
+        let form = Form::new(&key, dir, &written, &solving).unwrap_or_else(|mistake| {
+            mistakes.push(mistake);
+            Form::Command(Vec::new())
         });
-        let words = command.iter().chain(written.build.iter().flatten()).map(Path::new);
-        let named = words.filter(|path| path.is_relative() && shared.dir.join(path).is_file());
-        let mut sources: BTreeSet<_> =
-            named.map(files::plain).chain(shared.sources.iter().cloned()).collect();
-        sources.extend(files::sources(
-            shared.dir,
-            &key.join("sources"),
-            &written.sources,
-            mistakes,
-        ));
-        if let Some(program) = command.first().map(Path::new).filter(|_| written.build.is_some()) {
+        let words =
+            form.words().into_iter().chain(written.build.iter().flatten().map(String::as_str));
+        // A program's parameters become its arguments; any worker's can name a file elsewhere.
+        let values = parameters
+            .texts()
+            .filter(|text| matches!(form, Form::Program(_)) || text.starts_with('/'));
+        let (in_place, named): (BTreeSet<_>, BTreeSet<_>) = words
+            .chain(values)
+            .map(PathBuf::from)
+            .filter(|path| dir.join(path).is_file())
+            .partition(|path| path.is_absolute());
+
+        let mut sources: BTreeSet<_> = named
+            .iter()
+            .map(|path| files::plain(path))
+            .chain(shared.sources.iter().cloned())
+            .collect();
+        sources.extend(files::sources(dir, &key.join("sources"), &written.sources, mistakes));
+        if let Some(program) = form
+            .words()
+            .first()
+            .map(Path::new)
+            .filter(|_| written.build.is_some() && !matches!(form, Form::Function { .. }))
+        {
             // A program that was once built by hand must not stand in for the build's own.
-            if std::fs::read(shared.dir.join(program)).is_ok_and(|bytes| !bytes.starts_with(b"#!"))
-            {
+            if std::fs::read(dir.join(program)).is_ok_and(|bytes| !bytes.starts_with(b"#!")) {
                 sources.remove(&files::plain(program));
             }
         }
+        let roots = written.env.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
+        let in_place = &in_place | &imports::follow(dir, &mut sources, roots);
 
-        let set = written.env.keys().map(|name| (key.join("env").join(name), name));
-        let passed = written
-            .pass_env
-            .iter()
-            .enumerate()
-            .map(|(index, name)| (key.join("pass_env").join(index), name));
-        for (key, name) in set.chain(passed) {
-            if name.is_empty() || name.contains(['=', '\0']) {
+        check_variables(&key, &written, mistakes);
+        let environment = written.environment.as_ref().and_then(|name| {
+            let found = shared.environments.get(name).cloned();
+            if found.is_none() {
+                let hint = if shared.environments.is_empty() {
+                    format!("declare it as [environments.{name}]")
+                } else {
+                    nearest(name, shared.environments.keys().map(String::as_str))
+                };
                 mistakes.push(
-                    key.mistake(format!("{name:?} cannot be the name of an environment variable"))
-                        .in_name(),
+                    key.join("environment")
+                        .mistake(format!("there is no environment `{name}`"))
+                        .hint(hint),
                 );
-            } else if name.starts_with("METEWAND_PROTOCOL_") {
-                mistakes.push(key.mistake(format!("`{name}` is set by the transport")).in_name());
             }
-        }
+            found
+        });
         Self {
             launcher: shared.plugins.launcher(role, &key, written.launcher.as_ref(), mistakes),
             transport: shared.plugins.transport(role, &key, written.transport.as_ref(), mistakes),
@@ -86,9 +112,30 @@ impl Worker {
             pass_env: written.pass_env.into_iter().collect(),
             key,
             role,
-            command,
+            form,
             sources,
+            in_place,
+            environment,
             timeout,
+        }
+    }
+}
+
+fn check_variables(key: &Key, written: &syntax::Worker, mistakes: &mut Vec<Mistake>) {
+    let set = written.env.keys().map(|name| (key.join("env").join(name), name));
+    let passed = written
+        .pass_env
+        .iter()
+        .enumerate()
+        .map(|(index, name)| (key.join("pass_env").join(index), name));
+    for (key, name) in set.chain(passed) {
+        if name.is_empty() || name.contains(['=', '\0']) {
+            mistakes.push(
+                key.mistake(format!("{name:?} cannot be the name of an environment variable"))
+                    .in_name(),
+            );
+        } else if name.starts_with("METEWAND_PROTOCOL_") {
+            mistakes.push(key.mistake(format!("`{name}` is set by the transport")).in_name());
         }
     }
 }

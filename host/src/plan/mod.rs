@@ -78,6 +78,24 @@ impl<'a> Plan<'a> {
         })
     }
 
+    /// The first comparison of each dataset and problem.
+    pub fn samples(self) -> impl Iterator<Item = Comparison> + 'a {
+        let Benchmark { datasets, problems, seed, .. } = self.benchmark;
+        let posed = (0..datasets.len()).flat_map(move |dataset| {
+            self.problems_on(dataset).map(move |problem| (dataset, problem))
+        });
+        posed.filter_map(move |(dataset, problem)| {
+            Some(Comparison {
+                dataset,
+                dataset_parameters: datasets[dataset].parameters.iter().next()?,
+                seeds: Seeds::derive(*seed, 0),
+                problem,
+                problem_parameters: problems[problem].parameters.iter().next()?,
+                implementations: self.solvers_of(problem).collect(),
+            })
+        })
+    }
+
     /// A float, as an accidental product can pass any integer type.
     pub fn attempts(self, selection: &Selection) -> f64 {
         let Benchmark { datasets, problems, implementations, seeds, .. } = self.benchmark;

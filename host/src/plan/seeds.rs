@@ -11,6 +11,7 @@ pub struct Seeds {
     pub dataset: u64,
     /// Another stream than the dataset's, or a solver's first random guess could be the truth.
     pub implementation: u64,
+    pub derivation: u64,
 }
 
 impl Seeds {
@@ -19,6 +20,7 @@ impl Seeds {
         Self {
             index,
             dataset: derive("dataset", root, index),
+            derivation: derive("derive", root, index),
             implementation: derive("implementation", root, index),
         }
     }

@@ -26,6 +26,7 @@ pub type Validators = Vec<Plugin<dyn Validator>>;
 
 pub struct ProblemPlugins {
     pub evaluator: Adapters,
+    pub deriver: Option<Adapters>,
     pub result: Validators,
     pub metrics: Validators,
 }
@@ -57,6 +58,11 @@ impl Lineup {
         for problem in &benchmark.problems {
             lineup.problems.push(ProblemPlugins {
                 evaluator: maker.adapters(&problem.evaluator)?,
+                deriver: problem
+                    .deriver
+                    .as_ref()
+                    .map(|worker| maker.adapters(worker))
+                    .transpose()?,
                 result: maker.validators(&problem.result_checks)?,
                 metrics: maker.validators(&problem.metrics_checks)?,
             });
@@ -80,6 +86,9 @@ impl Lineup {
             .flat_map(|position| self.about_dataset(position))
             .chain(self.implementations.iter().flat_map(Adapters::about))
             .chain(self.problems.iter().flat_map(ProblemPlugins::about))
+            .chain(
+                self.problems.iter().flat_map(|problem| &problem.deriver).flat_map(Adapters::about),
+            )
     }
 }
 

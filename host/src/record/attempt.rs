@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use metewand_protocol::{Digest, EvaluationVerdict, Role, json::Object};
+use metewand_protocol::{Digest, Role};
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Limits};
+use super::{Fault, Limits, Point, StopReason};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -14,29 +14,20 @@ pub struct Attempt {
     pub prepare_time: Option<Nanos>,
     /// Whether writing the result was on the clock. Unknown until the worker has answered `hello`.
     pub times_writing: Option<bool>,
+    /// Those of a curve stand even if the attempt failed later.
     pub points: Vec<Point>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stop_reason: Option<StopReason>,
     pub limits: Limits,
     /// The payload that holds a list of [`Log`]s, if any worker wrote one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub logs: Option<Digest>,
 }
 
-/// A result and what the evaluator made of it.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct Point {
-    pub time: Nanos,
-    pub implementation_time: Option<Nanos>,
-    pub verdict: EvaluationVerdict,
-    pub metrics: Object,
-    pub statistics: Object,
-    pub result: StoredResult,
-}
-
-/// The payload that holds a result's envelope, which in turn names the payloads of its files.
-#[derive(Clone, Debug, Deserialize, Serialize)]
-pub struct StoredResult {
-    pub manifest: String,
-    pub sha256: Digest,
+impl Attempt {
+    pub fn is_curve(&self) -> bool {
+        self.points.first().is_some_and(|point| point.control.is_some())
+    }
 }
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]

@@ -44,13 +44,17 @@ pub enum Failure {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Phase {
+    Download,
+    Environment,
     Build,
     Launch,
     Hello,
     Materialize,
     CheckApplicability,
+    Setup,
     Prepare,
     Execute,
+    Snapshot,
     Verify,
     Evaluate,
     Reset,

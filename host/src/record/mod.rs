@@ -2,6 +2,7 @@
 
 mod attempt;
 mod fault;
+mod point;
 mod provenance;
 mod series;
 mod tree;
@@ -9,10 +10,11 @@ mod tree;
 use metewand_protocol::Digest;
 use serde::Serialize;
 
-pub use attempt::{Attempt, Log, Nanos, Outcome, Point, Status, StoredResult, Stream};
+pub use attempt::{Attempt, Log, Nanos, Outcome, Status, Stream};
 pub use fault::{Failure, Fault, Phase, noun, one_line};
+pub use point::{Point, StopReason, StoredResult, as_float, from_float};
 pub use provenance::{Definition, Machine, PluginRecord, RunRecord};
-pub use series::{Context, Label, Limits, Series};
+pub use series::{Budget, Context, Label, Limits, Series};
 pub use tree::{Dataset, Tree, TreeFile};
 
 /// The digest of a record's JSON. Fields and map keys have a fixed order, so equal records agree.

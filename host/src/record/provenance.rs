@@ -12,8 +12,8 @@ use super::Tree;
 #[derive(Clone, Debug, Deserialize, Serialize)]
 pub struct Definition {
     pub role: Role,
-    /// Empty for a dataset of fixed files.
-    pub command: Vec<String>,
+    /// None for a dataset of fixed files.
+    pub form: Option<crate::manifest::Form>,
     pub sources: Tree,
     /// Its files after its `build`.
     pub built: Option<Tree>,
@@ -29,8 +29,8 @@ pub struct Definition {
 
 impl Definition {
     pub fn without_worker(role: Role, plugins: Vec<PluginRecord>, rules: Object) -> Self {
-        let (command, sources, built, installed, env, pass_env) = Default::default();
-        Self { role, command, sources, built, installed, env, pass_env, plugins, rules }
+        let (form, sources, built, installed, env, pass_env) = Default::default();
+        Self { role, form, sources, built, installed, env, pass_env, plugins, rules }
     }
 }
 

@@ -16,7 +16,6 @@ pub struct Series {
     pub id: i64,
     pub context: Arc<Context>,
     pub implementation_parameters: Object,
-    pub repetitions: u32,
 }
 
 /// All that a series' results depend on, apart from the implementation's parameters.
@@ -26,6 +25,8 @@ pub struct Context {
     pub dataset_parameters: Object,
     /// None if the dataset could not be made.
     pub dataset_digest: Option<Digest>,
+    /// Of the dataset with what the problem derives from it.
+    pub posed_digest: Option<Digest>,
     pub problem: String,
     pub problem_parameters: Object,
     pub problem_contract_id: ProblemContractId,
@@ -40,7 +41,17 @@ pub struct Context {
     pub threads: usize,
     pub warmup: u32,
     pub reuse_workers: bool,
+    pub reuse_setup: bool,
+    pub curve: Vec<Object>,
+    pub budget: Budget,
     pub machine: String,
+}
+
+/// Where a curve ends, if nothing ends it sooner.
+#[derive(Clone, Copy, Debug, Deserialize, Serialize)]
+pub struct Budget {
+    pub time: Nanos,
+    pub steps: u64,
 }
 
 /// The limits under which an attempt ran.

@@ -16,7 +16,7 @@ pub struct TreeFile {
 }
 
 /// A published dataset. Its identity is the `dataset_digest` of exported rows.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, PartialEq, Serialize)]
 pub struct Dataset {
     /// Which of the files is the dataset manifest.
     pub manifest: String,

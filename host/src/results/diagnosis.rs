@@ -21,7 +21,8 @@ pub struct Diagnosis {
 
 #[derive(Serialize)]
 pub struct WorkerProvenance {
-    pub command: Vec<String>,
+    #[serde(flatten)]
+    pub form: Option<crate::manifest::Form>,
     pub sdk: Option<Sdk>,
     pub sources: BTreeMap<String, Digest>,
     pub installed: BTreeMap<String, Digest>,
@@ -63,7 +64,7 @@ impl Diagnosis {
             Ok((
                 role,
                 WorkerProvenance {
-                    command: definition.command,
+                    form: definition.form,
                     sdk,
                     sources,
                     installed: definition.installed,
@@ -99,7 +100,7 @@ impl Diagnosis {
     pub fn to_json(&self) -> Value {
         let (fault, run) = (self.stored.attempt.outcome.fault(), &self.stored.run);
         json!({
-            "attempt": Row::new(&self.series, &self.stored),
+            "attempt": Row::all(&self.series, &self.stored).last(),
             "phase": fault.map(|fault| fault.phase),
             "code": fault.map(|fault| &fault.code),
             "message": self.message(),

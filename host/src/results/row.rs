@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::manifest::Timing;
-use crate::record::{Failure, Fault, Nanos, Point, Series, Status};
+use crate::record::{Failure, Fault, Nanos, Point, Series, Status, StopReason};
 use crate::store::Stored;
 
 #[derive(Serialize)]
@@ -23,7 +23,7 @@ pub struct Row<'a> {
     pub repetition: u32,
     pub point: Option<usize>,
     pub control: Option<&'a Value>,
-    pub stop_reason: Option<&'a str>,
+    pub stop_reason: Option<StopReason>,
     pub dataset_digest: Option<Digest>,
     pub problem_contract_id: &'a ProblemContractId,
     pub machine: &'a str,
@@ -44,13 +44,30 @@ pub struct Row<'a> {
 }
 
 impl<'a> Row<'a> {
-    /// Only an `ok` attempt has times, so that no average can take in a wrong answer's. An
-    /// `invalid` one keeps its metrics, which show what was wrong.
-    pub fn new(series: &'a Series, stored: &'a Stored) -> Self {
+    /// One row for an attempt. For a curve, one for each point, and one more if it then failed.
+    pub fn all(series: &'a Series, stored: &'a Stored) -> impl Iterator<Item = Self> {
+        let attempt = &stored.attempt;
+        let was_judged = matches!(attempt.outcome.status(), Status::Ok | Status::Invalid);
+        let points =
+            attempt.points.iter().filter(move |_| was_judged || attempt.is_curve()).map(Some);
+        points
+            .chain((!was_judged).then_some(None))
+            .enumerate()
+            .map(|(position, point)| Self::new(series, stored, position, point))
+    }
+
+    /// Only an `ok` row has times, so that no average can take in a wrong answer's. An `invalid`
+    /// one keeps its metrics, which show what was wrong.
+    fn new(
+        series: &'a Series,
+        stored: &'a Stored,
+        position: usize,
+        judged: Option<&'a Point>,
+    ) -> Self {
         let (context, attempt) = (&*series.context, &stored.attempt);
-        let status = attempt.outcome.status();
-        let judged: Option<&Point> =
-            attempt.points.last().filter(|_| matches!(status, Status::Ok | Status::Invalid));
+        let status = judged.map_or(attempt.outcome.status(), |point| {
+            if point.verdict == EvaluationVerdict::Invalid { Status::Invalid } else { Status::Ok }
+        });
         let timed = judged.filter(|_| status == Status::Ok);
         Self {
             attempt_id: &stored.id,
@@ -64,17 +81,17 @@ impl<'a> Row<'a> {
             seed: context.seed,
             seed_index: context.seed_index,
             repetition: stored.repetition,
-            point: None,
-            control: None,
-            stop_reason: None,
+            point: attempt.is_curve().then_some(position),
+            control: judged.and_then(|point| point.control.as_ref()),
+            stop_reason: attempt.stop_reason,
             dataset_digest: context.dataset_digest,
             problem_contract_id: &context.problem_contract_id,
             machine: &context.machine,
             timing: context.timing,
             times_writing: attempt.times_writing,
             status,
-            failure: attempt.outcome.fault().map(Fault::failure),
-            reason: attempt.outcome.reason(),
+            failure: attempt.outcome.fault().filter(|_| judged.is_none()).map(Fault::failure),
+            reason: judged.map_or(attempt.outcome.reason(), |point| point.reason.as_deref()),
             verdict: judged.map(|point| point.verdict),
             time_ns: timed.map(|point| point.time),
             prepare_time_ns: timed.and(attempt.prepare_time),
@@ -83,7 +100,7 @@ impl<'a> Row<'a> {
             peak_memory_bytes: None,
             metrics: judged.map(|point| &point.metrics),
             statistics: judged.map(|point| &point.statistics),
-            diagnostic_id: attempt.outcome.went_wrong().then_some(&stored.id),
+            diagnostic_id: matches!(status, Status::Invalid | Status::Failed).then_some(&stored.id),
         }
     }
 }

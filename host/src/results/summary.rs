@@ -2,7 +2,7 @@
 //! seeds and repetitions.
 
 use indexmap::IndexMap;
-use metewand_protocol::{EvaluationVerdict, json::Object};
+use metewand_protocol::json::Object;
 use serde::Serialize;
 
 use super::Counts;
@@ -69,19 +69,13 @@ impl Summary {
         else {
             return;
         };
-        let ranked = series
-            .context
-            .ranking
-            .as_ref()
-            .and_then(|ranking| Some((ranking, point.metrics.get(&ranking.metric)?.as_f64()?)));
-        if point.verdict == EvaluationVerdict::NotReached
-            || ranked.is_some_and(|(ranking, value)| ranking.reaches(value) == Some(false))
-        {
+        let ranking = series.context.ranking.as_ref();
+        if point.has_reached(ranking) == Some(false) {
             contestant.not_reached += 1;
         }
         contestant.samples.times.push(point.time.0 as f64);
         contestant.samples.prepare_times.extend(attempt.prepare_time.map(|time| time.0 as f64));
-        contestant.samples.metrics.extend(ranked.map(|(_, value)| value));
+        contestant.samples.metrics.extend(point.metric(ranking));
     }
 
     fn place(&mut self, series: &Series) -> (i64, usize, usize) {

@@ -8,8 +8,9 @@ use serde_json::{Value, json};
 use super::Order;
 use crate::manifest::{self, Checks};
 use crate::plugins::{About, ProblemPlugins, Validators};
-use crate::record::{Definition, PluginRecord, Tree, identity};
-use crate::worker::{Blueprint, Commission, Halted, Site, Workshop};
+use crate::provision::{Commission, Notice, Site, Workshop, fetch};
+use crate::record::{Definition, Fault, PluginRecord, Tree, identity};
+use crate::worker::{Blueprint, Halt, Halted};
 
 /// Workers that are not timed get one thread too. A pool of threads spins on after its work,
 /// into the next timed interval, and its size can change the last bits of a dataset.
@@ -25,7 +26,7 @@ pub struct Cast<'a> {
 pub struct DatasetPart<'a> {
     pub declared: &'a manifest::Dataset,
     pub definition: Digest,
-    pub files: Tree,
+    pub files: Result<Tree, Fault>,
     pub materializer: Option<Blueprint<'a>>,
     pub validators: &'a Validators,
 }
@@ -34,6 +35,7 @@ pub struct ProblemPart<'a> {
     pub declared: &'a manifest::Problem,
     pub contract: ProblemContractId,
     pub evaluator: Blueprint<'a>,
+    pub deriver: Option<Blueprint<'a>>,
     pub plugins: &'a ProblemPlugins,
 }
 
@@ -71,12 +73,15 @@ impl<'a> Casting<'a, '_> {
         let (declared, (adapters, validators)) =
             (&self.order.benchmark.datasets[position], &self.order.lineup.datasets[position]);
         let store = self.site.store;
-        let files: Tree = declared
-            .files
-            .iter()
-            .map(|file| Ok((file.path.to_string(), store.snapshot(&file.origin)?)))
-            .collect::<Result<_>>()?;
-        let rules = rules([("files", json!(files)), ("schema", schema(&declared.checks))]);
+        let files = match self.files(declared, is_needed) {
+            Err(Halt::Fault(fault)) => Err(*fault),
+            files => Ok(files?),
+        };
+        if let Some(fault) = files.as_ref().err().filter(|_| is_needed) {
+            (self.site.announce)(Notice::Failed(&declared.parameters.key, fault))?;
+        }
+        let rules =
+            rules([("files", json!(files.as_ref().ok())), ("schema", schema(&declared.checks))]);
         let plugins = records(self.order.lineup.about_dataset(position));
         let (definition, materializer) = match declared.materializer.as_ref().zip(adapters.as_ref())
         {
@@ -103,6 +108,19 @@ impl<'a> Casting<'a, '_> {
         Ok(DatasetPart { declared, definition, files, materializer, validators })
     }
 
+    fn files(&self, declared: &manifest::Dataset, is_needed: bool) -> Halted<Tree> {
+        let own = declared
+            .files
+            .iter()
+            .map(|file| Ok((file.path.to_string(), self.site.store.snapshot(&file.origin)?)));
+        own.chain(
+            declared.download.iter().map(|download| {
+                Ok((download.file.clone(), fetch(download, self.site, is_needed)?))
+            }),
+        )
+        .collect()
+    }
+
     fn problem(&mut self, position: usize, is_needed: bool) -> Halted<ProblemPart<'a>> {
         let (declared, plugins) =
             (&self.order.benchmark.problems[position], &self.order.lineup.problems[position]);
@@ -114,15 +132,31 @@ impl<'a> Casting<'a, '_> {
                 ("result_schema", schema(&declared.result_checks)),
                 ("metrics_schema", schema(&declared.metrics_checks)),
                 ("semantics", json!(declared.semantics)),
+                ("hidden", json!(Some(&declared.hidden).filter(|hidden| !hidden.is_empty()))),
                 ("ranking", json!(declared.ranking)),
             ]),
             threads: UNTIMED_THREADS,
             is_needed,
         })?;
+        let deriver =
+            declared.deriver.as_ref().zip(plugins.deriver.as_ref()).map(|(declared, adapters)| {
+                self.workshop.blueprint(Commission {
+                    declared,
+                    adapters,
+                    plugins: records(adapters.about()),
+                    rules: Object::new(),
+                    threads: UNTIMED_THREADS,
+                    is_needed,
+                })
+            });
+        let deriver = deriver.transpose()?;
         // What the benchmark's author wrote, and so the same on every machine.
-        let Definition { command, sources, env, rules, .. } = &evaluator.definition;
-        let contract = ProblemContractId::new(identity(&(command, sources, env, rules)));
-        Ok(ProblemPart { declared, contract, evaluator, plugins })
+        let written = [&evaluator].into_iter().chain(&deriver).map(|worker| {
+            let Definition { form, sources, env, rules, .. } = &worker.definition;
+            (form, sources, env, rules)
+        });
+        let contract = ProblemContractId::new(identity(&written.collect::<Vec<_>>()));
+        Ok(ProblemPart { declared, contract, evaluator, deriver, plugins })
     }
 
     fn implementation(&mut self, position: usize, is_needed: bool) -> Halted<Blueprint<'a>> {

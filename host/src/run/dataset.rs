@@ -1,105 +1,155 @@
 //! Makes a dataset: materialize, verify, publish.
 
-use std::path::Path;
-use std::sync::Arc;
-
 use anyhow::Context;
-use metewand_protocol::{DatasetManifest, FileEntry, MaterializeRequest, json::Object};
+use metewand_protocol::{
+    Capability, DatasetManifest, FileEntry, MaterializeRequest, RequestContext, json::Object,
+};
 
 use super::Event;
-use super::cast::DatasetPart;
+use super::cast::{DatasetPart, ProblemPart};
+use super::inventory;
 use super::job::Job;
 use super::output::Verifier;
 use super::pool::text;
 use crate::manifest::GENERATED_MANIFEST;
-use crate::record::{Dataset, Label, Log, Phase, Tree, TreeFile};
-use crate::system::remove_tree;
-use crate::worker::{Blueprint, Halted};
+use crate::plan::Comparison;
+use crate::record::{Dataset, Fault, Label, Log, Phase, Tree};
+use crate::worker::{Blueprint, Folder, Halted};
+
+/// What a materializer is to start from.
+struct Inputs<'i> {
+    files: &'i Tree,
+    parameters: &'i Object,
+    seed: u64,
+    context: RequestContext,
+}
 
 impl<'a> Job<'a> {
     pub fn make_dataset(
         &mut self,
         part: &'a DatasetPart,
-        parameters: &Object,
-        seed: u64,
+        comparison: &Comparison,
         logs: &mut Vec<Log>,
-    ) -> Halted<Arc<Dataset>> {
-        let verifier = Verifier {
-            checks: &part.declared.checks,
-            validators: part.validators,
-            store: self.run.store,
+    ) -> Halted<Dataset> {
+        let store = self.run.store;
+        let verifier =
+            Verifier { checks: &part.declared.checks, validators: part.validators, store };
+        let files = part.files.as_ref().map_err(Clone::clone)?;
+        let Some(materializer) = &part.materializer else {
+            return self.take_files(files, verifier);
         };
-        let Some(materializer) = &part.materializer else { return self.take_files(part, verifier) };
+        let parameters = &comparison.dataset_parameters;
         (self.run.emit)(Event::Making(format!(
             "dataset {}",
             Label(&part.declared.name, parameters)
         )))?;
-        let source = self.run.scratch.folder("source")?;
-        self.run.store.check_out(&part.files, &source)?;
-        let made = self.materialize(materializer, &source, parameters, seed, verifier, logs);
-        remove_tree(&source).with_context(|| format!("cannot remove {}", source.display()))?;
-        made
+        let context =
+            RequestContext { seed_index: comparison.seeds.index.into(), ..Default::default() };
+        self.materialize(
+            materializer,
+            Inputs { files, parameters, seed: comparison.seeds.dataset, context },
+            verifier,
+            logs,
+        )
+    }
+
+    /// The dataset with the further files that a problem computes from it.
+    pub fn derive(
+        &mut self,
+        deriver: &'a Blueprint,
+        problem: &ProblemPart,
+        dataset: &Dataset,
+        comparison: &Comparison,
+        logs: &mut Vec<Log>,
+    ) -> Halted<Dataset> {
+        let parameters = &comparison.problem_parameters;
+        (self.run.emit)(Event::Making(format!(
+            "what {} derives",
+            Label(&problem.declared.name, parameters)
+        )))?;
+        let verifier = Verifier {
+            checks: &crate::manifest::Checks::NONE_FOR_DATASET,
+            validators: &Vec::new(),
+            store: self.run.store,
+        };
+        let context = RequestContext {
+            seed_index: comparison.seeds.index.into(),
+            dataset_manifest: Some(dataset.manifest.clone()),
+            ..Default::default()
+        };
+        let derived = self.materialize(
+            deriver,
+            Inputs {
+                files: &dataset.files,
+                parameters,
+                seed: comparison.seeds.derivation,
+                context,
+            },
+            verifier,
+            logs,
+        )?;
+        inventory::merged(self.run.store, dataset, &derived)
     }
 
     /// Each dataset gets a new process, so that its content cannot depend on which came before.
     fn materialize(
         &mut self,
         materializer: &'a Blueprint,
-        source: &Path,
-        parameters: &Object,
-        seed: u64,
+        inputs: Inputs,
         verifier: Verifier,
         logs: &mut Vec<Log>,
-    ) -> Halted<Arc<Dataset>> {
-        let mut worker = self.pool.start(materializer, vec![source.to_owned()], logs)?;
+    ) -> Halted<Dataset> {
+        let source = Folder(self.run.scratch.folder("source")?);
+        self.run.store.check_out(inputs.files, &source.0)?;
+        let mut worker = self.pool.start(materializer, vec![source.0.clone()], logs)?;
         let request = MaterializeRequest {
-            source_dir: text(source),
-            dataset_parameters: parameters.clone(),
-            dataset_seed: seed,
+            source_dir: text(&source.0),
+            dataset_parameters: inputs.parameters.clone(),
+            dataset_seed: inputs.seed,
             output_dir: text(&worker.output),
+            context: worker.offers(Capability::Context).then_some(inputs.context),
         };
         let answer = worker.call(Phase::Materialize, &request);
         self.pool.end(&mut worker, answer.is_ok(), logs)?;
         let manifest = answer?.response.dataset.manifest;
         let output = verifier.accept::<DatasetManifest>(&worker.output, &manifest)?;
-        let listed = |entry: &FileEntry| {
-            (
-                entry.path.to_string(),
-                TreeFile { sha256: entry.sha256, size_bytes: entry.size_bytes, executable: false },
-            )
-        };
-        self.publish(manifest, &output.bytes, output.envelope.files.iter().map(listed).collect())
+        Ok(inventory::publish(
+            self.run.store,
+            manifest,
+            &output.bytes,
+            inventory::tree_of(&output.envelope.files),
+        )?)
     }
 
-    fn take_files(&mut self, part: &DatasetPart, verifier: Verifier) -> Halted<Arc<Dataset>> {
-        let entries =
-            part.declared.files.iter().zip(part.files.values()).map(|(declared, file)| FileEntry {
-                path: declared.path.clone(),
+    fn take_files(&mut self, files: &Tree, verifier: Verifier) -> Halted<Dataset> {
+        let entry = |(name, file): (&String, &crate::record::TreeFile)| {
+            let media_type = mime_guess::from_path(name).first_or_octet_stream().to_string();
+            Ok(FileEntry {
+                path: name.parse()?,
                 sha256: file.sha256,
                 size_bytes: file.size_bytes,
-                media_type: mime_guess::from_path(&declared.path)
-                    .first_or_octet_stream()
-                    .to_string(),
+                media_type,
                 representation: None,
-            });
-        let bytes = DatasetManifest { files: entries.collect() }
-            .to_bytes()
-            .context("cannot list the dataset's files")?;
-        let dataset = self.publish(GENERATED_MANIFEST.to_owned(), &bytes, part.files.clone())?;
-        verifier.validate::<DatasetManifest>(
-            &self.working_copy(&dataset)?.dir,
-            GENERATED_MANIFEST,
+            })
+        };
+        let manifest =
+            DatasetManifest { files: files.iter().map(entry).collect::<anyhow::Result<_>>()? };
+        let bytes = manifest.to_bytes().context("cannot list the dataset's files")?;
+        let dataset = inventory::publish(
+            self.run.store,
+            GENERATED_MANIFEST.to_owned(),
             &bytes,
+            files.clone(),
         )?;
+        if verifier.has_checks() {
+            let copy = self.copies.public(&std::sync::Arc::new(dataset.clone()))?;
+            verifier.validate::<DatasetManifest>(&copy.dir, GENERATED_MANIFEST, &bytes).map_err(
+                |fault| Fault {
+                    reason: fault.reason.replace("the materializer wrote", "`files` are"),
+                    ..fault
+                },
+            )?;
+        }
         Ok(dataset)
-    }
-
-    fn publish(&self, manifest: String, bytes: &[u8], mut files: Tree) -> Halted<Arc<Dataset>> {
-        let sha256 = self.run.store.keep_bytes(bytes)?;
-        files.insert(
-            manifest.clone(),
-            TreeFile { sha256, size_bytes: bytes.len() as u64, executable: false },
-        );
-        Ok(Arc::new(Dataset { manifest, files }))
     }
 }

@@ -4,14 +4,17 @@ use std::path::Path;
 
 use anyhow::Context as _;
 use metewand_protocol::{
-    Capability, EvaluateRequest, EvaluationVerdict, MetricsEnvelope, Role, json::Object,
+    Capability, EvaluateRequest, EvaluateResponse, EvaluationVerdict, MetricsEnvelope,
+    RequestContext, Role, json::Object,
 };
+use serde_json::Value;
 
 use super::cast::ProblemPart;
+use super::copies::Views;
 use super::output::Verifier;
 use super::pool::text;
-use crate::manifest::{Ranking, nearest};
-use crate::record::{Context, Failure, Fault, Phase};
+use crate::manifest::{Form, Ranking, nearest};
+use crate::record::{Context, Failure, Fault, Phase, as_float, from_float, one_line};
 use crate::store::Store;
 use crate::system::empty_folder;
 use crate::worker::{Halted, Worker};
@@ -21,26 +24,28 @@ const METRICS: &str = "metrics.json";
 pub struct Judge<'t, 'a> {
     pub evaluator: &'t mut Worker<'a>,
     pub problem: &'t ProblemPart<'a>,
+    pub context: &'t Context,
     pub store: &'t Store,
 }
 
 pub struct Evaluation {
     pub verdict: EvaluationVerdict,
+    pub reason: Option<String>,
     pub metrics: Object,
 }
 
 impl Judge<'_, '_> {
     pub fn evaluate(
         self,
-        context: &Context,
-        dataset_dir: &Path,
+        views: &Views,
         result_dir: &Path,
+        result_manifest: &str,
     ) -> Halted<Evaluation> {
-        let Self { evaluator, problem, store } = self;
+        let Self { evaluator, problem, context, store } = self;
         empty_folder(&evaluator.output)
             .with_context(|| format!("cannot empty {}", evaluator.output.display()))?;
         let request = EvaluateRequest {
-            dataset_dir: text(dataset_dir),
+            dataset_dir: views.whole.clone(),
             problem_contract_id: problem.contract.clone(),
             problem_parameters: context.problem_parameters.clone(),
             result_dir: text(result_dir),
@@ -48,27 +53,78 @@ impl Judge<'_, '_> {
             problem_semantics: evaluator
                 .offers(Capability::ProblemSemantics)
                 .then(|| problem.declared.semantics.clone().unwrap_or_default()),
+            context: evaluator.offers(Capability::Context).then(|| RequestContext {
+                seed: Some(context.seed),
+                seed_index: context.seed_index.into(),
+                dataset_manifest: Some(views.manifest.clone()),
+                result_manifest: Some(result_manifest.to_owned()),
+                ..Default::default()
+            }),
         };
-        let verdict = evaluator.call(Phase::Evaluate, &request)?.response.verdict;
-        let verifier = Verifier {
-            checks: &problem.declared.metrics_checks,
-            validators: &problem.plugins.metrics,
-            store,
+        let EvaluateResponse { verdict, reason, wide_metrics } =
+            evaluator.call(Phase::Evaluate, &request)?.response;
+        for (is_given, capability) in [
+            (reason.is_some(), Capability::Reasons),
+            (wide_metrics.is_some(), Capability::WideMetrics),
+        ] {
+            if is_given && !evaluator.offers(capability) {
+                return Err(fault(
+                    Failure::ProtocolError,
+                    format!("answered with a field that needs the capability `{capability}`"),
+                )
+                .into());
+            }
+        }
+        // An evaluator that says why it rejects a result need not have metrics for it.
+        let validators = if reason.is_some() && verdict == EvaluationVerdict::Invalid {
+            &Vec::new()
+        } else {
+            &problem.plugins.metrics
         };
-        let metrics = verifier.accept::<MetricsEnvelope>(&evaluator.output, METRICS)?.envelope.data;
+        let verifier = Verifier { checks: &problem.declared.metrics_checks, validators, store };
+        let metrics = widen(
+            verifier.accept::<MetricsEnvelope>(&evaluator.output, METRICS)?.envelope.data,
+            wide_metrics,
+        )?;
+        let reason = reason
+            .filter(|reason| !reason.trim().is_empty())
+            .map(|reason| one_line(&evaluator.blueprint.secrets.hide(&reason)));
+        let mut evaluation = Evaluation { verdict, reason, metrics };
         if let Some(ranking) =
             context.ranking.as_ref().filter(|_| verdict != EvaluationVerdict::Invalid)
         {
-            require_metric(ranking, &metrics)?;
+            evaluation
+                .rank(ranking, matches!(problem.declared.evaluator.form, Form::Function { .. }))?;
         }
-        Ok(Evaluation { verdict, metrics })
+        Ok(evaluation)
     }
 }
 
-fn require_metric(Ranking { metric, .. }: &Ranking, metrics: &Object) -> Result<(), Fault> {
-    let deed = match metrics.get(metric) {
-        Some(value) if value.is_number() => return Ok(()),
-        Some(value) => format!("gave {value} for the metric `{metric}`, which must be a number"),
+impl Evaluation {
+    /// A function gives only metrics, so its verdict follows from the target.
+    fn rank(&mut self, ranking: &Ranking, is_function: bool) -> Halted<()> {
+        let value = ranking_metric(ranking, &self.metrics)?;
+        if !value.is_finite() {
+            self.verdict = EvaluationVerdict::Invalid;
+            self.reason = Some(format!(
+                "diverged: `{}` is {}",
+                ranking.metric,
+                from_float(value).as_str().unwrap_or_default()
+            ));
+        } else if let Some(reached) = ranking.reaches(value).filter(|_| is_function) {
+            self.verdict =
+                if reached { EvaluationVerdict::Reached } else { EvaluationVerdict::NotReached };
+        }
+        Ok(())
+    }
+}
+
+fn ranking_metric(Ranking { metric, .. }: &Ranking, metrics: &Object) -> Halted<f64> {
+    let deed = match metrics.get(metric).map(|value| as_float(value).ok_or(value)) {
+        Some(Ok(value)) => return Ok(value),
+        Some(Err(value)) => {
+            format!("gave {value} for the metric `{metric}`, which must be a number")
+        }
         None if metrics.is_empty() => {
             format!("gave no metrics, and the problem ranks by `{metric}`")
         }
@@ -77,6 +133,26 @@ fn require_metric(Ranking { metric, .. }: &Ranking, metrics: &Object) -> Result<
             nearest(metric, metrics.keys().map(String::as_str))
         ),
     };
-    let fault = Fault::of(Role::ProblemEvaluator, Failure::InvalidOutput, Phase::Verify, deed);
-    Err(fault.advice("The problem's `metric` must name a number among the evaluator's metrics."))
+    Err(fault(Failure::InvalidOutput, deed)
+        .advice("The problem's `metric` must name a number among the evaluator's metrics.")
+        .into())
+}
+
+/// Puts the numbers that the protocol's JSON cannot hold in place of their stand-ins.
+fn widen(metrics: Object, wide: Option<Object>) -> Halted<Object> {
+    let mut metrics = Value::Object(metrics);
+    for (pointer, spelling) in wide.into_iter().flatten() {
+        let place = metrics.pointer_mut(&pointer).filter(|place| place.is_number());
+        let Some((place, value)) =
+            place.zip(spelling.as_str().and_then(|spelling| spelling.parse().ok()))
+        else {
+            return Err(fault(Failure::ProtocolError, format!("gave {spelling} for {pointer:?} in `wide_metrics`, which needs a number in both")).into());
+        };
+        *place = from_float(value);
+    }
+    Ok(std::mem::take(metrics.as_object_mut().unwrap_or(&mut Object::new())))
+}
+
+fn fault(kind: Failure, deed: String) -> Fault {
+    Fault::of(Role::ProblemEvaluator, kind, Phase::Verify, deed)
 }

@@ -9,6 +9,10 @@ pub enum Event<'a> {
     Began(&'a RunRecord),
     /// Untimed work has started, such as "dataset `numbers`".
     Making(String),
+    Downloaded {
+        bytes: u64,
+        of: Option<u64>,
+    },
     /// A worker could not be made ready. Its attempts will fail with this fault.
     Unmade(&'a Key, &'a Fault),
     Greeted {

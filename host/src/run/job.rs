@@ -6,11 +6,13 @@ use std::time::{Duration, Instant};
 
 use metewand_protocol::Capability;
 
+use super::copies::Copies;
 use super::pool::Pool;
 use super::queue::{Ground, Task};
-use super::working_copy::WorkingCopy;
+use super::supply::Posed;
 use super::{Event, Run};
-use crate::record::{Attempt, Dataset, Failure, Limits, Outcome, short_id};
+use crate::manifest::Mistake;
+use crate::record::{Attempt, Failure, Limits, Outcome, short_id};
 use crate::worker::{Halt, Halted};
 
 /// An attempt this quick is not worth a sync of the store beforehand.
@@ -19,7 +21,7 @@ const SHORT: Duration = Duration::from_millis(100);
 pub struct Job<'a> {
     pub run: &'a Run<'a>,
     pub pool: Pool<'a>,
-    pub copy: Option<WorkingCopy>,
+    pub copies: Copies<'a>,
     ground: Weak<Ground>,
     /// For each implementation, whether its last attempt was short.
     was_short: Vec<bool>,
@@ -28,11 +30,13 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn new(run: &'a Run<'a>) -> anyhow::Result<Self> {
         let was_short = vec![false; run.cast.implementations.len()];
-        Ok(Self { run, pool: Pool::new(run)?, copy: None, ground: Weak::new(), was_short })
+        let copies = Copies::new(run)?;
+        Ok(Self { run, pool: Pool::new(run, &copies)?, copies, ground: Weak::new(), was_short })
     }
 
-    /// Refuses the manifest if an evaluator would never see its problem's `semantics`.
-    pub fn check_semantics(&mut self) -> Halted<()> {
+    /// A mistake for each evaluator that would never see its problem's `semantics`.
+    pub fn untaken_semantics(&mut self) -> Halted<Vec<Mistake>> {
+        let mut mistakes = Vec::new();
         for problem in
             self.run.cast.problems.iter().filter(|problem| problem.declared.semantics.is_some())
         {
@@ -43,19 +47,19 @@ impl<'a> Job<'a> {
                 Err(halt) => return Err(halt),
             };
             if !evaluator.offers(Capability::ProblemSemantics) {
-                let key = crate::manifest::Key::from_iter([
-                    "problems",
-                    &problem.declared.name,
-                    "semantics",
-                ]);
-                let mistake = key.mistake("the evaluator cannot take `semantics`").in_name();
-                let mistake = mistake.hint("it must offer the capability `problem_semantics`; `parameters` reach any evaluator");
-                return Err(Halt::Host(self.run.benchmark().document.refuse(&mistake).into()));
+                let mistake = problem
+                    .declared
+                    .parameters
+                    .key
+                    .join("semantics")
+                    .mistake("the evaluator cannot take `semantics`")
+                    .in_name();
+                mistakes.push(mistake.hint("it must offer the capability `problem_semantics`; `parameters` reach any evaluator"));
             }
             self.pool.retain(|_| false)?;
             self.pool.keep(evaluator, &mut Vec::new())?;
         }
-        Ok(())
+        Ok(mistakes)
     }
 
     pub fn take_on(&mut self, task: &Task) -> Halted<()> {
@@ -82,19 +86,7 @@ impl<'a> Job<'a> {
         self.pool.retain(|_| false)
     }
 
-    pub fn working_copy(&mut self, dataset: &Arc<Dataset>) -> anyhow::Result<&mut WorkingCopy> {
-        let copy = match self.copy.take().filter(|copy| Arc::ptr_eq(&copy.dataset, dataset)) {
-            Some(copy) => copy,
-            None => WorkingCopy::new(
-                dataset.clone(),
-                self.run.scratch.name(&self.pool.datasets, "dataset"),
-                self.run.store,
-            )?,
-        };
-        Ok(self.copy.insert(copy))
-    }
-
-    fn measure(&mut self, task: &Task, dataset: &Arc<Dataset>) -> Halted<Attempt> {
+    fn measure(&mut self, task: &Task, dataset: &Posed) -> Halted<Attempt> {
         self.enter(&task.ground)?;
         let position = task.implementation();
         (self.run.emit)(Event::Starting {

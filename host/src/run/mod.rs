@@ -2,32 +2,40 @@
 
 mod attempt;
 mod cast;
+mod check;
 mod containment;
+mod copies;
+mod curve;
 mod dataset;
 mod envelope;
 mod evaluation;
 mod event;
+mod inventory;
 mod job;
 mod output;
 mod pool;
 mod queue;
 mod scratch;
+mod setup;
+mod solver;
+mod supply;
 mod trial;
 mod working_copy;
 
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
-use std::time::SystemTime;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
 
-use crate::manifest::Benchmark;
+use crate::manifest::{Benchmark, Mistake};
 use crate::plan::{Plan, Selection};
 use crate::plugins::Lineup;
+use crate::provision::{Notice, Site};
 use crate::record::{RunRecord, short_id};
 use crate::store::Store;
 use crate::system::{self, Signals};
-use crate::worker::{Halt, Halted, Notice, Site};
+use crate::worker::{Halt, Halted};
 use cast::Cast;
 pub use event::{Event, Observer};
 use job::Job;
@@ -58,6 +66,8 @@ struct Run<'a> {
     store: &'a Store,
     scratch: Scratch,
     signals: Signals,
+    /// A limit on every request, in place of the manifest's.
+    patience: Option<Duration>,
     emit: &'a (dyn Fn(Event) -> Result<()> + Sync),
 }
 
@@ -75,9 +85,35 @@ pub fn run(
             .iter_mut()
             .try_for_each(|observer| observer.observe(&event))
     };
-    match Run::new(order, store, &emit).and_then(|run| run.carry_out()) {
-        Ok(()) => Ok(Ending::Finished),
-        Err(Halt::Interrupted) => Ok(Ending::Interrupted),
+    let ended = unless_interrupted(Run::new(order, store, &emit).and_then(|run| run.carry_out()))?;
+    Ok(ended.map_or(Ending::Interrupted, |()| Ending::Finished))
+}
+
+/// What is wrong with the workers; None if interrupted.
+pub fn check(
+    order: &Order,
+    store: &Store,
+    progress: &mut (dyn Observer + Send),
+) -> Result<Option<Vec<Mistake>>> {
+    let progress = Mutex::new(progress);
+    // The faults are reported together at the end.
+    let emit = |event: Event| {
+        if matches!(event, Event::Unmade(..)) {
+            Ok(())
+        } else {
+            progress.lock().unwrap_or_else(PoisonError::into_inner).observe(&event)
+        }
+    };
+    unless_interrupted(
+        Run::new(order, store, &emit)
+            .and_then(|run| Run { patience: Some(check::PATIENCE), ..run }.check()),
+    )
+}
+
+fn unless_interrupted<T>(ended: Halted<T>) -> Result<Option<T>> {
+    match ended {
+        Ok(value) => Ok(Some(value)),
+        Err(Halt::Interrupted) => Ok(None),
         Err(Halt::Host(error)) => Err(error),
         Err(Halt::Fault(_) | Halt::NotApplicable(_)) => {
             unreachable!("these end an attempt, not the run")
@@ -98,6 +134,7 @@ impl<'a> Run<'a> {
         );
         let announce = |notice: Notice| match notice {
             Notice::Making(what) => emit(Event::Making(what)),
+            Notice::Downloaded { bytes, of } => emit(Event::Downloaded { bytes, of }),
             Notice::Failed(key, fault) => emit(Event::Unmade(key, fault)),
         };
         let cache = &scratch.cache()?;
@@ -115,12 +152,24 @@ impl<'a> Run<'a> {
             machine: &record.machine.kind(),
             announce: &announce,
         };
-        Ok(Self { cast: Cast::new(order, site)?, order, record, store, scratch, signals, emit })
+        Ok(Self {
+            cast: Cast::new(order, site)?,
+            order,
+            record,
+            store,
+            scratch,
+            signals,
+            patience: None,
+            emit,
+        })
     }
 
     fn carry_out(&self) -> Halted<()> {
         let mut job = Job::new(self)?;
-        job.check_semantics()?;
+        self.benchmark()
+            .document
+            .refuse_any(job.untaken_semantics()?)
+            .map_err(anyhow::Error::from)?;
         (self.emit)(Event::Began(&self.record))?;
         let mut queue = Queue::new(self);
         while let Some(task) = queue.next(&mut job)? {

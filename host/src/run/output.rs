@@ -122,6 +122,10 @@ impl Verifier<'_> {
         Ok(Output { envelope, bytes, stamps })
     }
 
+    pub fn has_checks(self) -> bool {
+        self.validators.iter().any(|validator| validator.instance.has_checks())
+    }
+
     /// Asks the validators about an envelope that is known to be well-formed.
     pub fn validate<E: Envelope>(
         self,
@@ -129,15 +133,13 @@ impl Verifier<'_> {
         manifest: &str,
         bytes: &[u8],
     ) -> Result<(), Fault> {
-        let mut validators =
-            self.validators.iter().filter(|validator| validator.instance.has_checks()).peekable();
-        if validators.peek().is_none() {
+        if !self.has_checks() {
             return Ok(());
         }
         let document = json::parse(bytes).map_err(|why| self.refusal::<E>(why))?;
         let subject =
             Subject { directory: dir.to_owned(), manifest: manifest.to_owned(), document };
-        for validator in validators {
+        for validator in self.validators {
             let findings = validator
                 .instance
                 .validate(&subject)

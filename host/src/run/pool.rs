@@ -18,21 +18,23 @@ pub struct Pool<'a> {
     idle: Vec<Worker<'a>>,
     /// Workers that never answered `hello`. Waiting for that once is enough.
     silent: HashMap<Digest, Box<Fault>>,
-    /// Holds the working copies of datasets.
-    pub datasets: PathBuf,
+    /// Hold the working copies that implementations see, and those that only evaluators do.
+    datasets: PathBuf,
+    answers: PathBuf,
     /// Holds each implementation's own folder. Evaluators can read it; implementations cannot.
     results: PathBuf,
     others: PathBuf,
 }
 
 impl<'a> Pool<'a> {
-    pub fn new(run: &'a Run<'a>) -> anyhow::Result<Self> {
+    pub fn new(run: &'a Run<'a>, copies: &super::copies::Copies) -> anyhow::Result<Self> {
         let folder = |purpose| run.scratch.folder(purpose);
         Ok(Self {
             run,
             idle: Vec::new(),
             silent: HashMap::new(),
-            datasets: folder("datasets")?,
+            datasets: copies.public_folder.clone(),
+            answers: copies.whole_folder.clone(),
             results: folder("results")?,
             others: folder("workers")?,
         })
@@ -45,8 +47,13 @@ impl<'a> Pool<'a> {
         {
             return Ok(self.idle.swap_remove(position));
         }
-        let results = (blueprint.role() == Role::ProblemEvaluator).then(|| self.results.clone());
-        self.start(blueprint, results.into_iter().chain([self.datasets.clone()]).collect(), logs)
+        let results = (blueprint.role() == Role::ProblemEvaluator)
+            .then(|| [self.results.clone(), self.answers.clone()]);
+        self.start(
+            blueprint,
+            results.into_iter().flatten().chain([self.datasets.clone()]).collect(),
+            logs,
+        )
     }
 
     pub fn start(
@@ -67,6 +74,7 @@ impl<'a> Pool<'a> {
             Folders { working, read_only, own: scratch.name(parent, "worker") },
             signals,
         )?;
+        worker.timeout = self.run.patience.or(worker.timeout);
         match worker.greet(self.run.benchmark().handshake_timeout) {
             Ok(sdk) => emit(Event::Greeted { definition: blueprint.id, sdk })?,
             Err(halt) => {
@@ -96,7 +104,10 @@ impl<'a> Pool<'a> {
     /// Ends a worker, by `shutdown` if it `is_sound`. Its work is done and judged by then, so
     /// a rough exit is only a warning.
     pub fn end(&self, worker: &mut Worker, is_sound: bool, logs: &mut Vec<Log>) -> Halted<()> {
-        let ended = if is_sound { worker.shut_down() } else { Ok(worker.terminate()) };
+        if !is_sound {
+            worker.terminate();
+        }
+        let ended = if is_sound { worker.shut_down() } else { Ok(()) };
         logs.extend(worker.take_logs());
         match ended {
             Err(Halt::Fault(fault)) => Ok((self.run.emit)(Event::Warning(format!(

@@ -2,12 +2,13 @@
 
 use std::sync::{Arc, OnceLock};
 
-use metewand_protocol::json::Object;
+use metewand_protocol::Digest;
 
-use super::Run;
 use super::job::Job;
+use super::supply::{Made, Posed, Supply};
+use super::{Run, setup};
 use crate::plan::{Comparison, Lane, Turn, rounds};
-use crate::record::{Attempt, Context, Dataset, Series, identity};
+use crate::record::{Attempt, Budget, Context, Series};
 use crate::worker::Halted;
 
 /// One attempt that is to be made.
@@ -19,16 +20,14 @@ pub struct Task {
 /// A comparison that is ready for its attempts.
 pub struct Ground {
     pub comparison: Comparison,
-    pub dataset: Made,
+    pub dataset: Made<Posed>,
     /// For each implementation of the comparison, for each of its configurations.
     lanes: Vec<Vec<Entry>>,
 }
 
-/// A dataset, or the record that stands for every attempt that needed it.
-pub type Made = Result<Arc<Dataset>, Arc<Attempt>>;
-
 pub struct Entry {
     pub series: Series,
+    setup_key: Option<Digest>,
     /// The record for its remaining repetitions, once trying them would be pointless.
     pub settled: OnceLock<Box<Attempt>>,
 }
@@ -42,19 +41,21 @@ impl Task {
         self.ground.comparison.implementations[self.turn.lane]
     }
 
+    /// What identifies its set-up, if that may be used again.
+    pub fn setup_key(&self) -> Option<Digest> {
+        self.entry().setup_key
+    }
+
     pub fn repetition(&self) -> u32 {
         self.turn.repetition
     }
 }
 
-/// A dataset's position and parameters, with its seed unless it is made of fixed files.
-type Recipe = (usize, Object, Option<u64>);
-
 pub struct Queue<'a> {
     run: &'a Run<'a>,
     comparisons: Box<dyn Iterator<Item = Comparison> + Send + 'a>,
     tasks: Box<dyn Iterator<Item = Task> + Send>,
-    last_made: Option<(Recipe, Made)>,
+    supply: Supply,
 }
 
 impl<'a> Queue<'a> {
@@ -70,7 +71,7 @@ impl<'a> Queue<'a> {
             run,
             comparisons: Box::new(selected),
             tasks: Box::new(std::iter::empty()),
-            last_made: None,
+            supply: Supply::default(),
         }
     }
 
@@ -80,53 +81,33 @@ impl<'a> Queue<'a> {
                 return Ok(Some(task));
             }
             let Some(comparison) = self.comparisons.next() else { return Ok(None) };
-            let dataset = self.dataset(&comparison, job)?;
-            let lanes = comparison
-                .implementations
-                .iter()
-                .map(|&implementation| self.enroll(&comparison, &dataset, implementation));
-            let lanes = lanes.collect::<anyhow::Result<Vec<_>>>()?;
-            let turns = rounds(
-                lanes
-                    .iter()
-                    .map(|lane| Lane {
-                        configurations: lane.len(),
-                        repetitions: lane[0].series.repetitions,
-                    })
-                    .collect(),
-            );
+            let dataset = self.supply.pose(self.run, &comparison, job)?;
+            let (mut lanes, mut order) = (Vec::new(), Vec::new());
+            for &position in &comparison.implementations {
+                let mut entries = self.enroll(&comparison, &dataset, position)?;
+                let declared = &self.run.benchmark().implementations[position];
+                if declared.reuse_setup && dataset.is_ok() {
+                    let named = job.setup_names(&self.run.cast.implementations[position])?;
+                    entries.iter_mut().for_each(|entry| {
+                        entry.setup_key = Some(setup::key(&named, &entry.series))
+                    });
+                }
+                order.push(Lane {
+                    groups: setup::groups(entries.iter().map(|entry| entry.setup_key)),
+                    repetitions: declared.settings.repetitions,
+                });
+                lanes.push(entries);
+            }
+            let turns = rounds(order);
             let ground = Arc::new(Ground { comparison, dataset, lanes });
             self.tasks = Box::new(turns.map(move |turn| Task { ground: ground.clone(), turn }));
         }
     }
 
-    fn dataset(&mut self, comparison: &Comparison, job: &mut Job<'a>) -> Halted<Made> {
-        let part = &self.run.cast.datasets[comparison.dataset];
-        let seed = comparison.seeds.dataset;
-        let recipe = (
-            comparison.dataset,
-            comparison.dataset_parameters.clone(),
-            part.materializer.as_ref().map(|_| seed),
-        );
-        if let Some((_, made)) = self.last_made.as_ref().filter(|(last, _)| *last == recipe) {
-            return Ok(made.clone());
-        }
-        let mut logs = Vec::new();
-        let made = match job.make_dataset(part, &comparison.dataset_parameters, seed, &mut logs) {
-            Ok(dataset) => Ok(dataset),
-            Err(halt) => Err(Arc::new(Attempt {
-                outcome: halt.into_outcome()?,
-                logs: self.run.store.keep_logs(&logs)?,
-                ..Attempt::default()
-            })),
-        };
-        Ok(self.last_made.insert((recipe, made)).1.clone())
-    }
-
     fn enroll(
         &self,
         comparison: &Comparison,
-        dataset: &Made,
+        dataset: &Made<Posed>,
         position: usize,
     ) -> anyhow::Result<Vec<Entry>> {
         let Run { cast, store, record, .. } = self.run;
@@ -140,7 +121,8 @@ impl<'a> Queue<'a> {
         let context = Context {
             dataset: part.declared.name.clone(),
             dataset_parameters: comparison.dataset_parameters.clone(),
-            dataset_digest: dataset.as_deref().ok().map(identity),
+            dataset_digest: dataset.as_ref().ok().map(|posed| posed.digest),
+            posed_digest: dataset.as_ref().ok().map(|posed| posed.whole_digest),
             problem: problem.declared.name.clone(),
             problem_parameters: comparison.problem_parameters.clone(),
             problem_contract_id: problem.contract.clone(),
@@ -154,6 +136,9 @@ impl<'a> Queue<'a> {
             threads: settings.threads,
             warmup: settings.warmup,
             reuse_workers: settings.reuse_workers,
+            reuse_setup: implementation.reuse_setup,
+            curve: implementation.curve.clone(),
+            budget: Budget { time: settings.max_time.into(), steps: settings.max_steps },
             machine: record.machine.kind(),
         };
         let series = store.enroll(
@@ -162,6 +147,9 @@ impl<'a> Queue<'a> {
             implementation.parameters.iter(),
             settings.repetitions,
         )?;
-        Ok(series.into_iter().map(|series| Entry { series, settled: OnceLock::new() }).collect())
+        Ok(series
+            .into_iter()
+            .map(|series| Entry { series, setup_key: None, settled: OnceLock::new() })
+            .collect())
     }
 }

@@ -1,112 +1,159 @@
-//! The requests of one attempt: prepare, then for each point solve, verify and evaluate, and last reset.
+//! One attempt: prepare, then for each point solve, verify and evaluate, and last reset.
 
 use std::time::Duration;
 
-use anyhow::Context;
-use metewand_protocol::{
-    Applicability, Capability, CheckApplicabilityRequest, EvaluationVerdict, ExecuteRequest,
-    FailureCode, PrepareRequest, ResetRequest, ResultEnvelope, Role, json::Object,
-};
+use metewand_protocol::{Digest, EvaluationVerdict, ResultEnvelope, Role, json::Object};
+use serde_json::Value;
 
-use super::cast::ProblemPart;
+use super::copies::Copies;
+use super::curve::{self, Pace};
 use super::evaluation::Judge;
 use super::output::Verifier;
-use super::pool::text;
-use super::working_copy::WorkingCopy;
+use super::solver::{Solver, Stride};
 use crate::manifest::Timing;
 use crate::record::{
-    Attempt, Failure, Fault, Nanos, Outcome, Phase, Point, Series, StoredResult, one_line,
+    Attempt, Failure, Fault, Nanos, Outcome, Phase, Point, StopReason, StoredResult,
 };
 use crate::store::Store;
-use crate::system::empty_folder;
-use crate::worker::{Halt, Halted, Worker};
-
-/// What becomes of the implementation's process.
-#[derive(PartialEq)]
-pub enum Afterwards {
-    Reusable,
-    Spent,
-}
-
-/// A result that the implementation has written, not yet verified.
-struct Written {
-    manifest: String,
-    statistics: Object,
-    /// The time of the requests that solved, since the point before.
-    time: Duration,
-    implementation_time: Option<Nanos>,
-    is_last: bool,
-}
+use crate::worker::{Halted, Worker};
 
 pub struct Trial<'t, 'a> {
-    pub series: &'t Series,
-    pub problem: &'t ProblemPart<'a>,
-    pub store: &'t Store,
-    pub solver: &'t mut Worker<'a>,
+    pub solver: Solver<'t, 'a>,
     pub evaluator: &'t mut Worker<'a>,
-    pub copy: &'t mut WorkingCopy,
+    pub copies: &'t mut Copies<'a>,
+    pub store: &'t Store,
+    /// What identifies its set-up, if that may be used again.
+    pub setup_key: Option<Digest>,
     pub attempt: &'t mut Attempt,
 }
 
 impl Trial<'_, '_> {
-    pub fn perform(&mut self) -> Halted<Afterwards> {
-        let context = &self.series.context;
-        self.attempt.times_writing = Some(true);
-        let applicability_time = self.check_applicability()?;
+    /// Gives whether the implementation's process can serve another attempt.
+    pub fn perform(&mut self) -> Halted<bool> {
+        let context = &*self.solver.series.context;
+        self.attempt.times_writing = Some(!self.solver.steps());
+        let applicability_time = self.solver.check_applicability()?;
         self.warm_up()?;
-        let prepare_time = self.prepare()?;
-        self.attempt.prepare_time = Some(prepare_time.into());
-        // The clock is a sum of intervals, which leaves out the host's own work between requests.
-        let mut clock = match context.timing {
-            Timing::ExecuteOnly => Duration::ZERO,
-            Timing::PrepareAndExecute => prepare_time,
-            Timing::ColdEndToEnd => self.solver.start_time + applicability_time + prepare_time,
-        };
-        loop {
-            let written = self.solve()?;
-            clock += written.time;
-            let is_last = written.is_last;
-            self.judge(written, clock)?;
-            if is_last {
+        let setup_time = self.solver.set_up(self.setup_key)?;
+        let start_time = self.solver.worker.start_time + applicability_time;
+        for control in controls(&context.curve) {
+            let prepare_time = setup_time + self.solver.prepare(control, setup_time)?;
+            self.attempt.prepare_time.get_or_insert(prepare_time.into());
+            // The clock is a sum of intervals, which leaves out the host's own work between them.
+            let head_start = match context.timing {
+                Timing::ExecuteOnly => Duration::ZERO,
+                Timing::PrepareAndExecute => prepare_time,
+                Timing::ColdEndToEnd => start_time + prepare_time,
+            };
+            if self.solve(control, head_start)? != StopReason::Finished {
                 break;
             }
         }
-        if context.reuse_workers && context.timing != Timing::ColdEndToEnd {
-            self.reset()
-        } else {
-            Ok(Afterwards::Spent)
+        Ok(context.reuse_workers
+            && context.timing != Timing::ColdEndToEnd
+            && self.solver.reset()?)
+    }
+
+    /// Takes a prepared implementation from point to point. Under a `control`, the solver
+    /// restarts for each point, so only where it ends is one.
+    fn solve(&mut self, control: Option<&Object>, head_start: Duration) -> Halted<StopReason> {
+        let context = &*self.solver.series.context;
+        let mut pace = Pace::new(context.budget);
+        loop {
+            let stride = self.solver.stride(pace.next_stride(), control, pace.time)?;
+            pace.add(&stride);
+            let spent = if stride.finished { Some(StopReason::Finished) } else { pace.exhausted() };
+            let is_curve = control.is_some()
+                || pace.steps > 1
+                || !stride.finished
+                || !self.attempt.points.is_empty();
+            let is_point = if control.is_some() {
+                spent.is_some()
+            } else {
+                stride.steps > 0 || self.attempt.points.is_empty()
+            };
+            if is_point {
+                let control = is_curve.then(|| {
+                    control.map_or(pace.steps.into(), |control| Value::Object(control.clone()))
+                });
+                self.judge(stride, head_start + pace.time, pace.own_time, control)?;
+            }
+            let reached = is_point
+                .then(|| curve::verdict(&self.attempt.points, context.ranking.as_ref()))
+                .flatten();
+            if let Some(reason) = reached.or(spent) {
+                self.attempt.stop_reason = is_curve.then_some(reason);
+                return Ok(reason);
+            }
         }
     }
 
-    fn check_applicability(&mut self) -> Halted<Duration> {
-        if !self.solver.offers(Capability::Applicability) {
-            return Ok(Duration::ZERO);
-        }
-        let request = CheckApplicabilityRequest {
-            dataset_dir: text(&self.copy.dir),
-            dataset_manifest: self.copy.dataset.manifest.clone(),
-            problem_contract_id: self.problem.contract.clone(),
-            problem_parameters: self.series.context.problem_parameters.clone(),
-            implementation_parameters: self.series.implementation_parameters.clone(),
+    fn judge(
+        &mut self,
+        stride: Stride,
+        time: Duration,
+        own_time: Option<Nanos>,
+        control: Option<Value>,
+    ) -> Halted<()> {
+        let written = self.solver.write(stride)?;
+        let Solver { worker, series, problem, views } = &self.solver;
+        self.copies.guard(Role::Implementation, Phase::Execute)?;
+        let verifier = Verifier {
+            checks: &problem.declared.result_checks,
+            validators: &problem.plugins.result,
+            store: self.store,
         };
-        let answer = self.solver.call(Phase::CheckApplicability, &request)?;
-        match answer.response.outcome {
-            Applicability::Applicable => Ok(answer.time),
-            Applicability::NotApplicable => Err(Halt::NotApplicable(one_line(
-                &self.solver.blueprint.secrets.hide(&answer.response.reason),
-            ))),
+        let result = verifier.accept::<ResultEnvelope>(&worker.output, &written.manifest)?;
+        let judge = Judge {
+            evaluator: self.evaluator,
+            problem,
+            context: &series.context,
+            store: self.store,
+        };
+        let evaluation = judge.evaluate(views, &worker.output, &written.manifest)?;
+        self.copies.guard(Role::ProblemEvaluator, Phase::Evaluate)?;
+        if let Some(path) = result.changed() {
+            let name = path.file_name().unwrap_or_default().display();
+            let fault = Fault::new(
+                Failure::InvalidOutput,
+                Phase::Evaluate,
+                format!("the result changed while it was being evaluated, at `{name}`"),
+            );
+            return Err(fault.advice("An implementation must finish writing before it answers, and an evaluator must only read the result.").into());
         }
+        let reason = (evaluation.verdict == EvaluationVerdict::Invalid).then(|| {
+            evaluation.reason.unwrap_or_else(|| "the evaluator rejected the result".to_owned())
+        });
+        // A curve may pass through invalid points. The attempt stands or falls with its last.
+        self.attempt.outcome = reason.clone().map_or(Outcome::Ok, Outcome::Invalid);
+        self.attempt.points.push(Point {
+            control,
+            time: time.into(),
+            implementation_time: own_time,
+            verdict: evaluation.verdict,
+            reason,
+            metrics: evaluation.metrics,
+            statistics: written.statistics,
+            result: StoredResult {
+                manifest: written.manifest,
+                sha256: self.store.keep_bytes(&result.bytes)?,
+            },
+        });
+        Ok(())
     }
 
+    /// Of a curve, a warm-up takes the first point.
     fn warm_up(&mut self) -> Halted<()> {
-        let warmup = self.series.context.warmup;
-        if warmup == 0 || !self.solver.warm.insert(self.series.id) {
+        let series = self.solver.series;
+        if series.context.warmup == 0 || !self.solver.worker.warm.insert(series.id) {
             return Ok(());
         }
-        for _ in 0..warmup {
-            self.prepare()?;
-            self.solve()?;
-            if self.reset()? == Afterwards::Spent {
+        for _ in 0..series.context.warmup {
+            let control = series.context.curve.first();
+            self.solver.set_up(self.setup_key)?;
+            self.solver.prepare(control, Duration::ZERO)?;
+            self.solver.stride(1, control, Duration::ZERO)?;
+            if !self.solver.reset()? {
                 let fault = Fault::of(
                     Role::Implementation,
                     Failure::WorkerError,
@@ -118,92 +165,9 @@ impl Trial<'_, '_> {
         }
         Ok(())
     }
-
-    fn prepare(&mut self) -> Halted<Duration> {
-        let request = PrepareRequest {
-            dataset_dir: text(&self.copy.dir),
-            problem_contract_id: self.problem.contract.clone(),
-            problem_parameters: self.series.context.problem_parameters.clone(),
-            implementation_parameters: self.series.implementation_parameters.clone(),
-            implementation_seed: self.series.context.seed,
-        };
-        Ok(self.solver.call(Phase::Prepare, &request)?.time)
-    }
-
-    /// Brings the implementation to its next point. `execute` is the case of a single point
-    /// whose writing is on the clock.
-    fn solve(&mut self) -> Halted<Written> {
-        empty_folder(&self.solver.output)
-            .with_context(|| format!("cannot empty {}", self.solver.output.display()))?;
-        let request =
-            ExecuteRequest { result_dir: text(&self.solver.output), observation_control: None };
-        let answer = self.solver.call(Phase::Execute, &request)?;
-        Ok(Written {
-            manifest: answer.response.result.manifest,
-            statistics: answer.response.statistics,
-            time: answer.time,
-            implementation_time: answer.response.implementation_time_ns.map(Nanos),
-            is_last: true,
-        })
-    }
-
-    fn judge(&mut self, written: Written, clock: Duration) -> Halted<()> {
-        guard(self.copy, Role::Implementation, Phase::Execute)?;
-        let verifier = Verifier {
-            checks: &self.problem.declared.result_checks,
-            validators: &self.problem.plugins.result,
-            store: self.store,
-        };
-        let result = verifier.accept::<ResultEnvelope>(&self.solver.output, &written.manifest)?;
-        let judge = Judge { evaluator: self.evaluator, problem: self.problem, store: self.store };
-        let evaluation =
-            judge.evaluate(&self.series.context, &self.copy.dir, &self.solver.output)?;
-        guard(self.copy, Role::ProblemEvaluator, Phase::Evaluate)?;
-        if let Some(path) = result.changed() {
-            let name = path.file_name().unwrap_or_default().display();
-            let fault = Fault::new(
-                Failure::InvalidOutput,
-                Phase::Evaluate,
-                format!("the result changed while it was being evaluated, at `{name}`"),
-            );
-            return Err(fault.advice("An implementation must finish writing before it answers, and an evaluator must only read the result.").into());
-        }
-        if evaluation.verdict == EvaluationVerdict::Invalid {
-            self.attempt.outcome = Outcome::Invalid("the evaluator rejected the result".to_owned());
-        }
-        self.attempt.points.push(Point {
-            time: clock.into(),
-            implementation_time: written.implementation_time,
-            verdict: evaluation.verdict,
-            metrics: evaluation.metrics,
-            statistics: written.statistics,
-            result: StoredResult {
-                manifest: written.manifest,
-                sha256: self.store.keep_bytes(&result.bytes)?,
-            },
-        });
-        Ok(())
-    }
-
-    fn reset(&mut self) -> Halted<Afterwards> {
-        match self.solver.call(Phase::Reset, &ResetRequest {}) {
-            Ok(_) => Ok(Afterwards::Reusable),
-            Err(Halt::Fault(fault))
-                if fault.code == Some(FailureCode::UnsupportedOperation.to_string()) =>
-            {
-                Ok(Afterwards::Spent)
-            }
-            Err(halt) => Err(halt),
-        }
-    }
 }
 
-/// Fails the worker in `role` if the dataset is no longer what it was.
-pub fn guard(copy: &mut WorkingCopy, role: Role, phase: Phase) -> Halted<()> {
-    let Some(what) = copy.altered() else { return Ok(()) };
-    let fault =
-        Fault::of(role, Failure::DatasetMutation, phase, format!("altered the dataset: {what}"));
-    Err(fault
-        .advice("`dataset_dir` is only for reading. To change a file, work on a copy in TMPDIR.")
-        .into())
+/// Each control of a `curve`; without one, a single pass with none.
+fn controls(curve: &[Object]) -> impl Iterator<Item = Option<&Object>> {
+    curve.iter().map(Some).chain(curve.is_empty().then_some(None))
 }

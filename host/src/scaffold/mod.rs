@@ -2,6 +2,7 @@
 
 mod adapter;
 mod editor;
+mod init;
 mod plugin;
 
 use std::fs::{self, File};
@@ -14,6 +15,7 @@ use serde::Serialize;
 
 use crate::bundle;
 pub use adapter::{Part, add_part};
+pub use init::{Starter, init};
 pub use plugin::add_plugin;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]

@@ -51,13 +51,14 @@ impl Store {
         )?;
         let mut last: Option<(i64, Arc<Context>)> = None;
         for row in planned.query_map([], |row| row.try_into())? {
-            let (id, context_id, Json(implementation_parameters), repetitions) = row?;
+            let (id, context_id, Json(implementation_parameters), repetitions): (_, _, _, u32) =
+                row?;
             let context = match last.take() {
                 Some((last_id, context)) if last_id == context_id => context,
                 _ => Arc::new(contexts.query_row([context_id], |row| row.get::<_, Json<_>>(0))?.0),
             };
             last = Some((context_id, context.clone()));
-            let series = Series { id, context, implementation_parameters, repetitions };
+            let series = Series { id, context, implementation_parameters };
             for attempt in attempts.query_map((id, repetitions), |row| stored(row, &runs))? {
                 visitor(&series, attempt?)?;
             }
@@ -78,12 +79,8 @@ impl Store {
             let stored = stored(row, &runs)?;
             let (Json(implementation_parameters), Json(context), Json(dataset_definition)) =
                 (row.get(5)?, row.get(6)?, row.get(7)?);
-            let series = Series {
-                id: row.get(4)?,
-                context: Arc::new(context),
-                implementation_parameters,
-                repetitions: stored.repetition + 1,
-            };
+            let series =
+                Series { id: row.get(4)?, context: Arc::new(context), implementation_parameters };
             Ok(Found { series, stored, dataset_definition })
         })?;
         Ok(found.collect::<Result<_, _>>()?)

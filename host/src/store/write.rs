@@ -44,7 +44,7 @@ impl Store {
             connection
                 .prepare_cached("INSERT INTO planned (series, repetitions) VALUES (?, ?)")?
                 .execute((id, repetitions))?;
-            Ok(Series { id, context: context.clone(), implementation_parameters, repetitions })
+            Ok(Series { id, context: context.clone(), implementation_parameters })
         };
         parameters.map(enroll).collect()
     }
@@ -109,7 +109,7 @@ impl<'a> Recorder<'a> {
                 self.store.commit()?;
                 return self.unsynced.take().map_or(Ok(()), |_| self.store.sync());
             }
-            Event::Warning(_) | Event::Unmade(..) => return Ok(()),
+            Event::Warning(_) | Event::Unmade(..) | Event::Downloaded { .. } => return Ok(()),
         }
         self.store.commit()
     }

@@ -85,6 +85,11 @@ pub fn is_open_for_writing(file: File) -> bool {
     Errno::result(leased) == Err(Errno::EAGAIN)
 }
 
+/// Makes this process the parent of any descendant that loses its own.
+pub fn adopt_orphans() {
+    let _ = nix::sys::prctl::set_child_subreaper(true);
+}
+
 pub fn processor() -> Option<String> {
     let text = fs::read_to_string("/proc/cpuinfo").ok()?;
     let value = |name| field(&text, name);

@@ -5,6 +5,7 @@ mod folder;
 mod machine;
 mod signals;
 mod stamp;
+mod tree_stamp;
 
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
@@ -12,9 +13,10 @@ mod platform;
 
 pub use folder::{empty_folder, private_folder, remove_tree};
 pub use machine::{git_commit, machine};
-pub use platform::{Watcher, is_open_for_writing};
+pub use platform::{Watcher, adopt_orphans, is_open_for_writing};
 pub use signals::Signals;
 pub use stamp::Stamp;
+pub use tree_stamp::tree_stamp;
 
 /// What happened to a watched file or folder.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]

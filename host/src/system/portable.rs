@@ -23,6 +23,8 @@ pub fn is_open_for_writing(_: File) -> bool {
     false
 }
 
+pub fn adopt_orphans() {}
+
 pub fn processor() -> Option<String> {
     None
 }

@@ -17,6 +17,7 @@ const MOST_MISHAPS: usize = 20;
 
 pub struct Progress {
     bar: Option<ProgressBar>,
+    download: Option<ProgressBar>,
     done: u64,
     planned: u64,
     last_shown: Instant,
@@ -25,21 +26,37 @@ pub struct Progress {
 
 impl Default for Progress {
     fn default() -> Self {
-        Self { bar: None, done: 0, planned: 0, last_shown: Instant::now(), mishaps: HashSet::new() }
+        Self {
+            bar: None,
+            download: None,
+            done: 0,
+            planned: 0,
+            last_shown: Instant::now(),
+            mishaps: HashSet::new(),
+        }
     }
 }
 
 impl Observer for Progress {
     fn observe(&mut self, event: &Event) -> anyhow::Result<()> {
+        self.download.take_if(|_| !matches!(event, Event::Downloaded { .. }));
         match event {
             Event::Began(run) => {
                 self.planned = run.planned;
-                self.bar = std::io::stderr().is_terminal().then(|| bar(run.planned));
+                self.bar = std::io::stderr()
+                    .is_terminal()
+                    .then(|| bar(run.planned, "{bar:30} {pos}/{len} {elapsed} {wide_msg}"));
                 if self.bar.is_none() {
                     say(format!("running {}: {} attempts", printable(&run.benchmark), run.planned));
                 }
             }
             Event::Making(what) if self.planned == 0 => say(format!("making {}", printable(what))),
+            Event::Downloaded { bytes, of } => {
+                let bar = self.download.get_or_insert_with(|| {
+                    bar(of.unwrap_or(0), "{bar:30} {bytes}/{total_bytes} {bytes_per_sec}")
+                });
+                bar.set_position(*bytes);
+            }
             Event::Unmade(key, fault) => {
                 let cause = indented(fault.message.as_ref().unwrap_or(&fault.reason), "  ");
                 say(format!("{RED}✗{RED:#} {}:\n{}", printable(key), cause.trim_end()));
@@ -95,10 +112,9 @@ impl Progress {
     }
 }
 
-fn bar(planned: u64) -> ProgressBar {
-    let style = ProgressStyle::with_template("{bar:30} {pos}/{len} {elapsed} {wide_msg}")
-        .expect("the template is valid");
-    let bar = ProgressBar::new(planned).with_style(style).with_finish(ProgressFinish::AndClear);
+fn bar(length: u64, template: &str) -> ProgressBar {
+    let style = ProgressStyle::with_template(template).expect("the template is valid");
+    let bar = ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear);
     bar.enable_steady_tick(TICK);
     bar
 }

@@ -14,7 +14,7 @@ use crate::record::{Definition, Fault, Tree};
 use crate::store::Store;
 use crate::system::private_folder;
 
-pub const LAUNCH_ADVICE: &str = "The first word of `command` must be an executable for this machine: \
+pub const LAUNCH_ADVICE: &str = "The first word of `command` or `program` must be an executable for this machine: \
     one on the PATH, or a path relative to the manifest.";
 
 pub struct Blueprint<'a> {
@@ -30,8 +30,8 @@ pub struct Blueprint<'a> {
     pub needs: Vec<PathBuf>,
     /// Folders that it has no business in.
     pub private: Vec<PathBuf>,
-    pub(super) dir: &'a Path,
-    pub(super) working_dir: Mutex<Option<PathBuf>>,
+    pub dir: &'a Path,
+    pub working_dir: Mutex<Option<PathBuf>>,
 }
 
 impl Blueprint<'_> {

@@ -12,9 +12,22 @@ pub struct Connection<'a> {
     pub child: Child<'a>,
     channel: Box<dyn Channel>,
     /// How long the next exchange may take.
-    pub limit: Option<Duration>,
+    pub limit: Option<Limit>,
     /// How long the last exchange took, from the request's first byte to the response's last.
     pub elapsed: Duration,
+}
+
+#[derive(Clone, Copy)]
+pub struct Limit {
+    pub whole: Duration,
+    /// The part that earlier exchanges have used up.
+    pub spent: Duration,
+}
+
+impl From<Duration> for Limit {
+    fn from(whole: Duration) -> Self {
+        Self { whole, spent: Duration::ZERO }
+    }
 }
 
 impl<'a> Connection<'a> {
@@ -41,9 +54,10 @@ impl LineChannel for Connection<'_> {
                 room: (!unsent.is_empty()).then_some(channel.request),
                 interruption: true,
             };
-            let ready = self
-                .child
-                .wait(awaiting, self.limit.map(|limit| limit.saturating_sub(start.elapsed())))?;
+            let ready = self.child.wait(
+                awaiting,
+                self.limit.map(|limit| limit.whole.saturating_sub(limit.spent + start.elapsed())),
+            )?;
             let received = if ready.reply || ready.exit {
                 self.channel.receive().map_err(transport)?
             } else {
@@ -51,8 +65,10 @@ impl LineChannel for Connection<'_> {
             };
             self.elapsed = start.elapsed();
             self.child.drain(&ready);
-            if let Some(limit) = self.limit.filter(|limit| self.elapsed >= *limit) {
-                return Err(Break::Timeout(limit));
+            if let Some(limit) =
+                self.limit.filter(|limit| limit.spent + self.elapsed >= limit.whole)
+            {
+                return Err(Break::Timeout(limit.whole));
             }
             return Ok(match received {
                 Received::Line { line, more } => Reply::Line { line, more },

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use metewand_plugin_api::{Exit, Kind};
-use metewand_protocol::{Role, WorkerFailure};
+use metewand_protocol::{FailureCode, Role, WorkerFailure};
 use metewand_runtime::SessionError;
 use nix::sys::signal::Signal;
+use serde::Deserialize;
 
 use super::child::{Break, Child};
 use super::{Blueprint, Halt};
+use crate::manifest::Form;
 use crate::record::{Failure, Fault, Phase};
 
 /// A worker's pipes close a moment before its exit can be seen.
@@ -23,10 +25,21 @@ pub fn explain(
     let role = blueprint.role();
     let fault =
         |failure, deed: String| Fault::of(role, failure, phase, blueprint.secrets.hide(&deed));
+    let last_words = |child: &Child| {
+        child.stderr.last_line().map(|line| format!(": {line}")).unwrap_or_default()
+    };
     match error {
+        SessionError::Failure(WorkerFailure { code: FailureCode::NotApplicable, .. }) => {
+            fault(Failure::ProtocolError, format!("answered `{phase}` with `not_applicable`, which needs the capability `skip`"))
+        }
+        // The worker is ours, and tells how its program ended.
+        SessionError::Failure(WorkerFailure { message, details: Some(details), .. }) if matches!(blueprint.declared.form, Form::Program(_)) => {
+            let kind = details.get("failure").and_then(|kind| Failure::deserialize(kind).ok()).unwrap_or(Failure::WorkerError);
+            fault(kind, format!("failed: {message}{}", last_words(child))).advice("If that exit status means success, list it under `exit_codes`.")
+        }
         SessionError::Failure(WorkerFailure { code, message, mut details }) => {
             details.iter_mut().flat_map(|details| details.values_mut()).for_each(|value| blueprint.secrets.hide_within(value));
-            let fault = fault(Failure::WorkerError, format!("failed in `{phase}`: {message}")).code(code);
+            let fault = fault(Failure::WorkerError, if phase == Phase::Hello { format!("could not be loaded: {message}") } else { format!("failed in `{phase}`: {message}") }).code(code);
             Fault { details, ..fault }.advice("The worker reported this itself. Its message and logs say where to look.")
         }
         SessionError::Protocol(error) => fault(Failure::ProtocolError, format!("broke the protocol in `{phase}`: {error}")).code(error.code()).advice(
@@ -37,7 +50,7 @@ pub fn explain(
             .advice("A request holds at most 1 MiB. Put large values in the dataset rather than in parameters."),
         SessionError::Closed => match child.await_exit(Some(EXIT_WAIT)) {
             Ok(Some(exit)) => {
-                let last_words = child.stderr.last_line().map(|line| format!(": {line}")).unwrap_or_default();
+                let last_words = last_words(child);
                 fault(Failure::Crash, format!("{} in `{phase}`{last_words}", ending(exit))).advice(crash_advice(exit, phase))
             }
             Ok(None) => fault(Failure::ProtocolError, format!("closed its response descriptor in `{phase}`"))

@@ -1,20 +1,17 @@
-//! Workers as running processes: getting one ready, starting it, talking to it, and ending it.
+//! Workers as running processes: starting one, talking to it, and ending it.
 
 mod blueprint;
-mod build;
 mod child;
 mod connection;
-mod environment;
-mod executable;
 mod faults;
 mod halt;
 mod logs;
 mod process;
-mod python;
-mod workshop;
+pub mod variables;
 
-pub use blueprint::Blueprint;
-pub use environment::Secrets;
+pub use blueprint::{Blueprint, LAUNCH_ADVICE, lay_out, manifest_place};
+pub use child::{Break, Child};
+pub use faults::ending;
 pub use halt::{Halt, Halted};
-pub use process::{Folders, Worker};
-pub use workshop::{Commission, Notice, Site, Workshop};
+pub use process::{Folder, Folders, Worker};
+pub use variables::Secrets;

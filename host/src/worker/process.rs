@@ -5,13 +5,13 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use metewand_plugin_api::{Exit, Kind, Launch};
-use metewand_protocol::{Capability, Request, Sdk, ShutdownRequest, WorkerId};
-use metewand_runtime::WorkerSession;
+use metewand_protocol::{Capability, FailureCode, Request, Sdk, ShutdownRequest, WorkerId};
+use metewand_runtime::{SessionError, WorkerSession};
 
 use super::child::Child;
-use super::connection::Connection;
+use super::connection::{Connection, Limit};
 use super::{Blueprint, Halt, Halted, faults};
-use crate::record::{Failure, Fault, Log, Phase};
+use crate::record::{Failure, Fault, Log, Phase, one_line};
 use crate::system::{Signals, private_folder, remove_tree};
 
 const SHUTDOWN_LIMIT: Duration = Duration::from_secs(10);
@@ -29,12 +29,16 @@ pub struct Worker<'a> {
     session: WorkerSession<Connection<'a>>,
     /// The folder that requests assign for its output.
     pub output: PathBuf,
+    /// The limit on each request that does its role's work.
+    pub timeout: Option<Duration>,
     /// How long its launch took, and then its handshake.
     pub start_time: Duration,
     /// The series that it has been warmed up for.
     pub warm: HashSet<i64>,
+    /// The set-up that it holds for use again, and how long that took.
+    pub setup: Option<(metewand_protocol::Digest, Duration)>,
     // After `session`, so that the process is gone before its folder goes.
-    _own: OwnFolder,
+    _own: Folder,
 }
 
 pub struct Timed<T> {
@@ -42,7 +46,8 @@ pub struct Timed<T> {
     pub time: Duration,
 }
 
-struct OwnFolder(PathBuf);
+/// A folder that is removed when this is dropped.
+pub struct Folder(pub PathBuf);
 
 impl<'a> Worker<'a> {
     pub fn launch(
@@ -52,7 +57,7 @@ impl<'a> Worker<'a> {
     ) -> Halted<Self> {
         let mut command = blueprint.command.clone()?;
         command[0] = folders.working.join(&command[0]).to_string_lossy().into_owned();
-        let own = OwnFolder(folders.own);
+        let own = Folder(folders.own);
         let (output, temporary) = (own.0.join("output"), own.0.join("tmp"));
         private_folder(&output)?;
         private_folder(&temporary)?;
@@ -91,11 +96,20 @@ impl<'a> Worker<'a> {
         })?;
         let start_time = start.elapsed();
         let session = WorkerSession::new(Connection::new(Child::new(process, signals), channel));
-        Ok(Self { blueprint, session, output, start_time, warm: HashSet::new(), _own: own })
+        Ok(Self {
+            blueprint,
+            session,
+            output,
+            start_time,
+            warm: HashSet::new(),
+            setup: None,
+            timeout: blueprint.declared.timeout,
+            _own: own,
+        })
     }
 
     pub fn greet(&mut self, limit: Duration) -> Halted<Option<Sdk>> {
-        self.session.channel_mut().limit = Some(limit);
+        self.session.channel_mut().limit = Some(limit.into());
         let hello = self.session.hello(self.blueprint.role(), WorkerId::new(self.blueprint.id));
         let hello = hello
             .map_err(|error| faults::explain(error, Phase::Hello, self.blueprint, self.child()))?;
@@ -109,17 +123,32 @@ impl<'a> Worker<'a> {
 
     /// Sends a request under the worker's own `timeout`.
     pub fn call<R: Request>(&mut self, phase: Phase, request: &R) -> Halted<Timed<R::Response>> {
-        self.call_within(self.blueprint.declared.timeout, phase, request)
+        self.call_after(Duration::ZERO, phase, request)
     }
 
-    pub fn call_within<R: Request>(
+    /// Sends a request under what is left of that `timeout` once `spent` is gone.
+    pub fn call_after<R: Request>(
         &mut self,
-        limit: Option<Duration>,
+        spent: Duration,
+        phase: Phase,
+        request: &R,
+    ) -> Halted<Timed<R::Response>> {
+        self.call_within(self.timeout.map(|limit| Limit { whole: limit, spent }), phase, request)
+    }
+
+    fn call_within<R: Request>(
+        &mut self,
+        limit: Option<Limit>,
         phase: Phase,
         request: &R,
     ) -> Halted<Timed<R::Response>> {
         self.session.channel_mut().limit = limit;
         match self.session.call(request) {
+            Err(SessionError::Failure(failure))
+                if failure.code == FailureCode::NotApplicable && self.offers(Capability::Skip) =>
+            {
+                Err(Halt::NotApplicable(one_line(&self.blueprint.secrets.hide(&failure.message))))
+            }
             Ok(response) => Ok(Timed { response, time: self.session.channel().elapsed }),
             Err(error) => Err(faults::explain(error, phase, self.blueprint, self.child())),
         }
@@ -128,7 +157,7 @@ impl<'a> Worker<'a> {
     /// Asks the worker to exit, and ends it in any case.
     pub fn shut_down(&mut self) -> Halted<()> {
         let asked = self
-            .call_within(Some(SHUTDOWN_LIMIT), Phase::Shutdown, &ShutdownRequest {})
+            .call_within(Some(SHUTDOWN_LIMIT.into()), Phase::Shutdown, &ShutdownRequest {})
             .and_then(|_| {
                 let deed = match self.child().await_exit(Some(SHUTDOWN_LIMIT)) {
                     Ok(Some(Exit::Code(0))) => return Ok(()),
@@ -163,7 +192,7 @@ impl<'a> Worker<'a> {
     }
 }
 
-impl Drop for OwnFolder {
+impl Drop for Folder {
     fn drop(&mut self) {
         // Whatever resists now goes with the rest of the scratch folder.
         let _ = remove_tree(&self.0);

@@ -17,7 +17,10 @@ def canonical_bytes(value: object) -> bytes:
 
 def write_json(path: AnyPath, value: object) -> None:
     """Writes the canonical form. A value that has none leaves the file untouched."""
-    content = canonical_bytes(value)
+    write_bytes(path, canonical_bytes(value))
+
+
+def write_bytes(path: AnyPath, content: bytes) -> None:
     descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o666)
     try:
         write_all(descriptor, content)

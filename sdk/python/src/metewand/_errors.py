@@ -55,3 +55,11 @@ class WorkerError(_CodedError):
         canonical_bytes([message, details])
         super().__init__(code, message)
         self.details = details
+
+
+class Skip(Exception):
+    """Raise this from a `function` to mark its configuration as not applicable."""
+
+
+class Invalid(Exception):
+    """Raise this from an evaluating `function` to reject the result."""

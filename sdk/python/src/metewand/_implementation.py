@@ -13,6 +13,7 @@ from ._server import Method, as_path, serve
 from ._shapes import ABSOLUTE_PATH, COUNT, OBJECT, TEXT
 
 PREPARE = PROBLEM | {"implementation_parameters": OBJECT, "implementation_seed": COUNT}
+ADVANCE = {"steps": COUNT}
 RESULT_DIR = {"result_dir": ABSOLUTE_PATH}
 _CHECK = PROBLEM | {"dataset_manifest": TEXT, "implementation_parameters": OBJECT}
 

@@ -32,6 +32,7 @@ def serve(
     methods: Mapping[str, Method],
     read_fd: int | None,
     write_fd: int | None,
+    on_hello: Callable[[Object], object] | None = None,
 ) -> None:
     def hello(request: Object) -> Object:
         if 1 not in request["protocols"]:
@@ -39,6 +40,8 @@ def serve(
         if request["role"] != role:
             message = f"this worker's role is {role}, not {request['role']}"
             raise WorkerError("unsupported_operation", message)
+        if on_hello:
+            on_hello(request)
         sdk = {"name": "metewand-python", "version": VERSION}
         offer = {"protocol": 1, "sdk": sdk, "capabilities": list(capabilities)}
         return offer | {"worker_id": request["worker_id"]}

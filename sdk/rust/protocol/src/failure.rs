@@ -17,6 +17,8 @@ words! {
         OperationFailed = "operation_failed",
         /// The worker's plumbing failed, or the real failure was too long to send.
         InternalError = "internal_error",
+        /// The configuration does not apply. Only from a worker that offers `skip`.
+        NotApplicable = "not_applicable",
     }
 }
 

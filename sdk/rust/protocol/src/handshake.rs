@@ -26,6 +26,18 @@ words! {
         FreshSequence = "fresh_sequence",
         /// `advance` and `snapshot`.
         Stepping = "stepping",
+        /// `materialize`, `setup`, `prepare` and `evaluate` carry a `context`.
+        Context = "context",
+        /// A request may fail with `not_applicable`.
+        Skip = "skip",
+        /// `setup` comes before `prepare`, unless the last one's work can be used again.
+        Setup = "setup",
+        /// `arguments` tells which names a function asks for.
+        Arguments = "arguments",
+        /// The answer to `evaluate` may have a `reason`.
+        Reasons = "reasons",
+        /// The answer to `evaluate` may have `wide_metrics`.
+        WideMetrics = "wide_metrics",
     }
 }
 

@@ -40,12 +40,14 @@ pub use inventory::{ByteOrder, FileEntry, Representation};
 pub use message::{Message, Request, encode_failure, encode_request, encode_response};
 pub use path::{PathError, RelativePath};
 pub use request::{
-    AdvanceRequest, CheckApplicabilityRequest, EvaluateRequest, ExecuteRequest, MaterializeRequest,
-    PrepareRequest, ResetRequest, ShutdownRequest, SnapshotRequest,
+    AdvanceRequest, ArgumentsRequest, CheckApplicabilityRequest, EvaluateRequest, ExecuteRequest,
+    MaterializeRequest, PrepareRequest, RequestContext, ResetRequest, SetupRequest,
+    ShutdownRequest, SnapshotRequest,
 };
 pub use response::{
-    AdvanceResponse, Applicability, CheckApplicabilityResponse, EmptyResponse, EvaluateResponse,
-    EvaluationVerdict, ExecuteResponse, ManifestRef, MaterializeResponse, SnapshotResponse,
+    AdvanceResponse, Applicability, ArgumentsResponse, CheckApplicabilityResponse, EmptyResponse,
+    EvaluateResponse, EvaluationVerdict, ExecuteResponse, ManifestRef, MaterializeResponse,
+    SnapshotResponse,
 };
 pub use shape::{Decode, ShapeError, ShapeFault};
 

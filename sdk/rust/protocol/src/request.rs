@@ -5,8 +5,9 @@ use std::path::Path;
 use crate::declare::record;
 use crate::json::{self, Object};
 use crate::{
-    AdvanceResponse, CheckApplicabilityResponse, EmptyResponse, EvaluateResponse, ExecuteResponse,
-    MaterializeResponse, ProblemContractId, Request, ShapeError, SnapshotResponse,
+    AdvanceResponse, ArgumentsResponse, CheckApplicabilityResponse, EmptyResponse,
+    EvaluateResponse, ExecuteResponse, MaterializeResponse, ProblemContractId, Request, ShapeError,
+    SnapshotResponse,
 };
 
 record! {
@@ -16,6 +17,10 @@ record! {
         dataset_parameters: Object,
         dataset_seed: u64,
         output_dir: String where absolute,
+    }
+    optional {
+        /// Only for a worker that offers `context`.
+        context: RequestContext,
     }
 
     /// Asks an implementation whether it can handle a configuration.
@@ -35,6 +40,31 @@ record! {
         problem_parameters: Object,
         implementation_parameters: Object,
         implementation_seed: u64,
+    }
+    optional {
+        /// Only for a worker that offers `context`.
+        context: RequestContext,
+    }
+
+    /// Asks a function which names it needs.
+    pub struct ArgumentsRequest {}
+
+    /// What a function may ask for beyond the fields of version 1.
+    #[derive(Default)]
+    pub struct RequestContext {
+        seed_index: u64,
+    }
+    optional {
+        /// For an evaluator, the implementation's seed.
+        seed: u64,
+        /// Relative to `dataset_dir`, or to a `source_dir` that is itself a dataset.
+        dataset_manifest: String,
+        /// Relative to `result_dir`.
+        result_manifest: String,
+        /// The fields that the problem hides from implementations.
+        hidden: Vec<String>,
+        /// This point's values from the implementation's `curve`.
+        control: Object,
     }
 
     /// Asks a prepared implementation to solve, and to write into `result_dir`.
@@ -70,10 +100,22 @@ record! {
     optional {
         /// Only for a worker that offers `problem_semantics`.
         problem_semantics: Object,
+        /// Only for a worker that offers `context`.
+        context: RequestContext,
     }
 
     /// Asks a worker to answer and then exit with status 0.
     pub struct ShutdownRequest {}
+}
+
+/// Asks an implementation for the part of its preparation that can outlast `reset`.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+pub struct SetupRequest(pub PrepareRequest);
+
+impl crate::Decode for SetupRequest {
+    fn decode(value: serde_json::Value) -> Result<Self, ShapeError> {
+        PrepareRequest::decode(value).map(Self)
+    }
 }
 
 fn absolute(path: &str) -> Result<(), ShapeError> {
@@ -96,6 +138,8 @@ methods! {
     "materialize": MaterializeRequest -> MaterializeResponse,
     "check_applicability": CheckApplicabilityRequest -> CheckApplicabilityResponse,
     "prepare": PrepareRequest -> EmptyResponse,
+    "setup": SetupRequest -> EmptyResponse,
+    "arguments": ArgumentsRequest -> ArgumentsResponse,
     "advance": AdvanceRequest -> AdvanceResponse,
     "snapshot": SnapshotRequest -> SnapshotResponse,
     "reset": ResetRequest -> EmptyResponse,

@@ -80,4 +80,21 @@ record! {
     pub struct EvaluateResponse {
         verdict: EvaluationVerdict,
     }
+    optional {
+        /// Why the result is invalid. Only from a worker that offers `reasons`.
+        reason: String,
+        /// By JSON pointer, the metrics that JSON cannot hold, spelt out. Only from a worker that
+        /// offers `wide_metrics`.
+        wide_metrics: Object,
+    }
+
+    /// The answer to `arguments`.
+    pub struct ArgumentsResponse {
+        /// The function's arguments that have no default.
+        required: Vec<String>,
+    }
+    optional {
+        /// All that its set-up asks for, if it has one that names them.
+        setup: Vec<String>,
+    }
 }

@@ -42,6 +42,7 @@ fn dataset() -> TempDir {
     let (source, output) = (tempdir().unwrap(), tempdir().unwrap());
     let mut session = start(Role::DatasetMaterializer, &[]);
     let request = MaterializeRequest {
+        context: None,
         source_dir: text(&source),
         dataset_parameters: object(json!({"values": [1, 2, 3]})),
         dataset_seed: json::MAX_SAFE_INTEGER,
@@ -59,6 +60,7 @@ fn dataset() -> TempDir {
 
 fn prepare(dataset: &TempDir, offset: Option<i64>) -> PrepareRequest {
     PrepareRequest {
+        context: None,
         dataset_dir: text(dataset),
         problem_contract_id: contract_id(),
         problem_parameters: offset.map(|n| object(json!({"offset": n}))).unwrap_or_default(),
@@ -92,6 +94,7 @@ fn the_three_roles_make_solve_and_judge_with_reused_processes() {
         solver.call(&ResetRequest {}).unwrap();
 
         let evaluate = EvaluateRequest {
+            context: None,
             dataset_dir: text(&dataset),
             problem_contract_id: contract_id(),
             problem_parameters: object(json!({"offset": 0})),

@@ -23,6 +23,7 @@ const ROLES: [(&str, Role); 3] = [
 
 fn materialize(output: &TempDir, values: Value) -> MaterializeRequest {
     MaterializeRequest {
+        context: None,
         source_dir: text(output),
         dataset_parameters: object(json!({"values": values})),
         dataset_seed: json::MAX_SAFE_INTEGER,
@@ -41,6 +42,7 @@ fn dataset() -> TempDir {
 
 fn prepare(dataset: &TempDir, algorithm: &str) -> PrepareRequest {
     PrepareRequest {
+        context: None,
         dataset_dir: text(dataset),
         problem_contract_id: contract_id(),
         problem_parameters: object(json!({"offset": 2})),
@@ -94,6 +96,7 @@ fn the_three_roles_make_solve_and_judge_a_sum() {
         [(2, 0, EvaluationVerdict::Reached), (5, 3, EvaluationVerdict::NotReached)]
     {
         let request = EvaluateRequest {
+            context: None,
             dataset_dir: text(&dataset),
             problem_contract_id: contract_id(),
             problem_parameters: object(json!({"offset": offset})),

@@ -24,7 +24,8 @@ impl WorkerError {
         &self.0
     }
 
-    pub(super) fn new(code: FailureCode, message: impl fmt::Display) -> Self {
+    /// A failure with another code.
+    pub fn new(code: FailureCode, message: impl fmt::Display) -> Self {
         Self(WorkerFailure { code, message: message.to_string(), details: None })
     }
 }

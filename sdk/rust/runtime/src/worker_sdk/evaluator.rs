@@ -88,6 +88,6 @@ impl<E: Evaluator + ?Sized> Judge<'_, E> {
         let path = Path::new(request.metrics_path());
         self.0.write_metrics(metrics, path)?;
         path.metadata().map_err(files::at(path))?;
-        Ok(EvaluateResponse { verdict })
+        Ok(EvaluateResponse { verdict, reason: None, wide_metrics: None })
     }
 }

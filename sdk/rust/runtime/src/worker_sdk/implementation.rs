@@ -128,6 +128,12 @@ impl<I: Implementation + ?Sized> Served for Lifecycle<'_, I> {
 
 impl<I: Implementation + ?Sized> Lifecycle<'_, I> {
     fn prepare(&mut self, request: &PrepareRequest) -> WorkerResult<EmptyResponse> {
+        if request.context.is_some() {
+            return Err(WorkerError::new(
+                FailureCode::InvalidRequest,
+                "this worker takes no `context`",
+            ));
+        }
         self.is_prepared = false;
         self.implementation.prepare(request)?;
         self.is_prepared = true;

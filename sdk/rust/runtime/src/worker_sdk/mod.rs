@@ -36,6 +36,11 @@ mod implementation;
 mod materializer;
 mod server;
 
+/// For a worker that answers the requests of its role itself, to offer further capabilities.
+pub mod custom {
+    pub use super::server::{Call, Served, serve, serve_inherited};
+}
+
 pub use error::{ServeError, WorkerError, WorkerResult};
 pub use evaluator::{Evaluation, Evaluator, serve_evaluator, serve_evaluator_on};
 pub use files::{read_json, write_dataset_manifest, write_json, write_metrics, write_result};

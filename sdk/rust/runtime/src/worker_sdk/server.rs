@@ -16,13 +16,16 @@ const LONGEST_PANIC: usize = 8192;
 
 /// What sets one role apart.
 pub trait Served {
+    /// The role that it plays.
     const ROLE: Role;
 
+    /// What it offers in the handshake.
     fn capabilities(&mut self) -> Vec<Capability>;
 
     /// Answers any method but `hello` and `shutdown`.
     fn dispatch(&mut self, call: Call) -> WorkerResult<()>;
 
+    /// Releases resources before serving ends.
     fn shutdown(&mut self) -> WorkerResult<()> {
         Ok(())
     }
@@ -30,6 +33,7 @@ pub trait Served {
 
 /// A request that awaits its answer.
 pub struct Call<'a> {
+    /// The request's method.
     pub method: &'a str,
     id: &'a str,
     message: Message,
@@ -37,6 +41,7 @@ pub struct Call<'a> {
 }
 
 impl Call<'_> {
+    /// Reads the request as an `R`, and answers with what `handle` gives.
     pub fn answer<R: Request>(
         self,
         handle: impl FnOnce(R) -> WorkerResult<R::Response>,
@@ -47,6 +52,7 @@ impl Call<'_> {
             .map_err(WorkerError::operation_failed)
     }
 
+    /// Refuses the method.
     pub fn unsupported(self) -> WorkerResult<()> {
         Err(WorkerError::new(
             UnsupportedOperation,
@@ -55,6 +61,13 @@ impl Call<'_> {
     }
 }
 
+/// Serves `worker` on the inherited pipes until `shutdown`.
+pub fn serve_inherited(worker: &mut impl Served) -> Result<(), ServeError> {
+    let (requests, responses) = super::descriptors::inherited()?;
+    serve(worker, requests, responses)
+}
+
+/// Serves `worker` on the given streams until `shutdown`.
 pub fn serve<S: Served>(
     worker: &mut S,
     mut requests: impl Read,

@@ -48,26 +48,36 @@ const THREAD_COUNTS: [&str; 11] = [
 const SHORTEST_SECRET: usize = 4;
 const STRETCH: u32 = 100_000;
 
-/// `sdks` is the folder of the SDKs that the host carries.
-pub fn for_worker(worker: &manifest::Worker, threads: usize, sdks: &Path) -> Variables {
-    let mut variables =
-        declared_over(THREAD_COUNTS.map(|name| (name.to_owned(), threads.to_string())), worker);
-    let python = sdks.join("python-path").to_string_lossy().into_owned();
+/// `python` is that of the worker's environment, and `sdks` the folder of those that the host carries.
+pub fn for_worker(
+    worker: &manifest::Worker,
+    python: Option<&Path>,
+    threads: usize,
+    sdks: &Path,
+) -> Variables {
+    let sdk = |name: &str| sdks.join(name).to_string_lossy().into_owned();
+    let thread_counts = THREAD_COUNTS.map(|name| (name.to_owned(), threads.to_string()));
+    let mut variables = declared_over(
+        thread_counts.into_iter().chain([("METEWAND_R_SDK".to_owned(), sdk("r"))]),
+        worker,
+        python,
+    );
     variables
         .entry("PYTHONPATH".to_owned())
-        .and_modify(|path| *path += &format!(":{python}"))
-        .or_insert(python);
+        .and_modify(|path| *path += &format!(":{}", sdk("python-path")))
+        .or_insert(sdk("python-path"));
     variables
 }
 
-pub fn for_build(worker: &manifest::Worker) -> Variables {
-    declared_over(from_caller(FOR_TOOLS), worker)
+pub fn for_build(worker: &manifest::Worker, python: Option<&Path>) -> Variables {
+    declared_over(from_caller(FOR_TOOLS), worker, python)
 }
 
 /// It always has a PATH.
 fn declared_over(
     base: impl IntoIterator<Item = (String, String)>,
     worker: &manifest::Worker,
+    python: Option<&Path>,
 ) -> Variables {
     let mut variables = Variables::from([("PATH".to_owned(), "/usr/bin:/bin".to_owned())]);
     variables.extend(
@@ -76,6 +86,11 @@ fn declared_over(
             .chain(worker.env.clone())
             .chain(from_caller(&worker.pass_env)),
     );
+    if let Some(programs) = python.and_then(Path::parent) {
+        variables
+            .entry("PATH".to_owned())
+            .and_modify(|path| *path = format!("{}:{path}", programs.display()));
+    }
     variables
 }
 

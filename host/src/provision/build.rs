@@ -2,25 +2,23 @@
 //! unnoticed on a file whose change would not bring it about again.
 
 use std::collections::BTreeMap;
-use std::fs::{self, File};
+use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
-use metewand_plugin_api::{Attachment, Exit, Launch};
+use metewand_plugin_api::Launch;
 use metewand_protocol::Digest;
 use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
-use super::blueprint::{lay_out, manifest_place};
-use super::child::{Break, Child};
-use super::executable::Resolved;
-use super::python::Python;
-use super::workshop::{Commission, Notice, Workshop};
-use super::{Halt, Halted, Secrets, environment, faults};
+use super::executable::{Resolved, Search};
+use super::interpreter::Interpreter;
+use super::{Commission, Notice, Workshop, errand, lock};
 use crate::manifest::{self, plain};
 use crate::record::{Failure, Fault, Phase, Tree, identity, short_id};
-use crate::system::{private_folder, remove_tree};
+use crate::system::remove_tree;
+use crate::worker::{Halted, Secrets, lay_out, manifest_place, variables};
 
 /// Marks a folder, such as Cargo's `target`, whose tool knows what in it is still good.
 const CACHE_TAG: &str = "CACHEDIR.TAG";
@@ -39,6 +37,7 @@ impl Workshop<'_, '_> {
         &mut self,
         commission: &Commission,
         sources: &Tree,
+        python: Option<&Path>,
     ) -> Halted<Option<Tree>> {
         let (declared, store) = (commission.declared, self.site.store);
         let Some(build) = &declared.build else { return Ok(None) };
@@ -49,9 +48,10 @@ impl Workshop<'_, '_> {
             &declared.env,
             Secrets::fingerprint(declared),
             launcher,
+            python,
             self.site.machine,
         ));
-        let key = identity(&("build", inputs, &declared.command));
+        let key = identity(&("build", inputs, &declared.form));
         let is_unchanged = |(path, digest): (&PathBuf, &Digest)| {
             store.digest_of(path).is_ok_and(|now| now == *digest)
         };
@@ -71,16 +71,14 @@ impl Workshop<'_, '_> {
             &declared.env,
             launcher,
         )));
-        private_folder(&home)?;
         if !self.builds.contains_key(&home) {
-            let lock = File::create(home.join("lock")).and_then(|lock| lock.lock().map(|()| lock));
-            self.locks.push(lock.context("cannot lock the build folder")?);
+            self.locks.push(lock(&home)?);
         }
         let root = home.join("tree");
         let last = self.builds.get(&home).filter(|(last, _)| *last == inputs).cloned();
         let (place, fault) = match last {
             Some((_, fault)) => (manifest_place(sources, self.dir, &root), fault),
-            None => self.run_build(commission, build, sources, &root)?,
+            None => self.run_build(commission, build, sources, python, &root)?,
         };
         self.builds.insert(home, (inputs, fault.clone()));
         if let Some(fault) = fault {
@@ -99,39 +97,33 @@ impl Workshop<'_, '_> {
         commission: &Commission,
         build: &[String],
         sources: &Tree,
+        python: Option<&Path>,
         root: &Path,
     ) -> Halted<(PathBuf, Option<Fault>)> {
         let declared = commission.declared;
         (self.site.announce)(Notice::Making(format!("the build of {}", declared.key)))?;
         clean(root).with_context(|| format!("cannot clean {}", root.display()))?;
         let place = lay_out(sources, self.dir, root, self.site.store)?;
-        let environment = environment::for_build(declared);
-        let launched = self.finder.resolve(build, sources, &environment["PATH"]).and_then(
-            |Resolved { mut command, python }| {
+        let environment = variables::for_build(declared, python);
+        let resolved = self
+            .finder
+            .resolve(build, Search { files: sources, path: &environment["PATH"], python });
+        let launched = resolved.map_err(metewand_plugin_api::Error::new).and_then(
+            |Resolved { mut command, interpreter }| {
                 command[0] = place.join(&command[0]).to_string_lossy().into_owned();
-                let launch = Launch {
-                    role: declared.role,
-                    command,
+                commission.adapters.launcher.instance.launch(Launch {
                     environment,
-                    working_dir: place.clone(),
-                    read_only: python.iter().flat_map(Python::needs).collect(),
-                    private: self.site.private.to_vec(),
+                    read_only: interpreter.iter().flat_map(Interpreter::needs).collect(),
                     writable: vec![root.to_owned()],
-                    cpus: Vec::new(),
-                    attachment: Attachment::default(),
-                };
-                commission
-                    .adapters
-                    .launcher
-                    .instance
-                    .launch(launch)
-                    .map_err(|error| error.to_string())
+                    private: self.site.private.to_vec(),
+                    ..Launch::new(declared.role, command, place.clone())
+                })
             },
         );
-        let fault = match launched {
-            Ok(process) => outcome(declared, Child::new(process, self.site.signals))?,
-            Err(why) => Some(failure(declared, &format!("could not be built: {why}"))),
-        };
+        let outcome = errand::await_success(launched, &Secrets::of(declared), self.site.signals)?;
+        let fault = outcome
+            .err()
+            .map(|how| failure(declared, &format!("could not be built: `build` {how}")));
         fault
             .iter()
             .try_for_each(|fault| (self.site.announce)(Notice::Failed(&declared.key, fault)))?;
@@ -143,8 +135,9 @@ impl Workshop<'_, '_> {
         let up = "../".repeat(place.components().count() - root.components().count());
         let mut built = Built { files: Tree::new(), outside: BTreeMap::new() };
         for name in declared
-            .command
-            .iter()
+            .form
+            .words()
+            .into_iter()
             .map(Path::new)
             .filter(|name| name.is_relative() && is_file_below(&place.join(name), root))
         {
@@ -202,18 +195,6 @@ fn clean(root: &Path) -> io::Result<()> {
         }
     }
     Ok(())
-}
-
-fn outcome(declared: &manifest::Worker, mut child: Child) -> Halted<Option<Fault>> {
-    let ending = match child.await_exit(None) {
-        Ok(Some(Exit::Code(0))) => return Ok(None),
-        Err(Break::Interrupted) => return Err(Halt::Interrupted),
-        Ok(exit) => exit.map(faults::ending).unwrap_or_default(),
-        Err(error) => format!("was lost: {error}"),
-    };
-    let output: String =
-        child.take_logs(declared.role, &Secrets::of(declared)).map(|log| log.to_string()).collect();
-    Ok(Some(failure(declared, &format!("could not be built: `build` {ending}\n{output}"))))
 }
 
 fn failure(declared: &manifest::Worker, deed: &str) -> Fault {

@@ -5,60 +5,70 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::python::{Python, is_python};
+use super::interpreter::{Interpreter, is_python};
 use crate::manifest::plain;
 use crate::record::Tree;
 
+#[derive(Clone)]
 pub struct Resolved {
     /// Its program is a path: relative for one of the worker's own files, else absolute.
     pub command: Vec<String>,
-    pub python: Option<Python>,
+    pub interpreter: Option<Interpreter>,
+}
+
+/// Where a worker's programs are.
+#[derive(Clone, Copy)]
+pub struct Search<'s> {
+    /// The worker's own.
+    pub files: &'s Tree,
+    pub path: &'s str,
+    /// Its environment's, for which `python` and `python3` stand.
+    pub python: Option<&'s Path>,
 }
 
 pub struct Finder<'a> {
     /// The manifest's folder.
     dir: &'a Path,
-    pythons: HashMap<PathBuf, Option<Python>>,
+    interpreters: HashMap<PathBuf, Option<Interpreter>>,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(dir: &'a Path) -> Self {
-        Self { dir, pythons: HashMap::new() }
+        Self { dir, interpreters: HashMap::new() }
     }
 
-    /// `files` are the worker's own. The error says why there is no such program.
-    pub fn resolve(
-        &mut self,
-        command: &[String],
-        files: &Tree,
-        search_path: &str,
-    ) -> Result<Resolved, String> {
+    /// The error says why there is no such program.
+    pub fn resolve(&mut self, command: &[String], search: Search) -> Result<Resolved, String> {
         let mut command = command.to_vec();
-        let mut program =
-            self.find(command.first().ok_or("the command is empty")?, files, search_path)?;
-        if let Some(interpreter) = self.script_python(&program) {
+        let mut program = self.find(command.first().ok_or("the command is empty")?, search)?;
+        if let Some(python) = self.script_python(&program) {
             command[0] = program.to_string_lossy().into_owned();
             command.insert(0, String::new());
-            program = self.find(&interpreter, files, search_path)?;
+            program = self.find(&python, search)?;
         }
-        let python =
-            if program.is_absolute() && is_python(&program) { self.python(&program) } else { None };
-        command[0] = python
+        let ask = |program: &PathBuf| {
+            program.is_absolute().then(|| Interpreter::ask(program, self.dir)).flatten()
+        };
+        let interpreter = self.interpreters.entry(program.clone()).or_insert_with_key(ask).clone();
+        command[0] = interpreter
             .as_ref()
-            .map_or(&program, |python| &python.executable)
+            .map_or(&program, |found| &found.executable)
             .to_string_lossy()
             .into_owned();
-        Ok(Resolved { command, python })
+        Ok(Resolved { command, interpreter })
     }
 
-    fn python(&mut self, program: &Path) -> Option<Python> {
-        self.pythons
-            .entry(program.to_owned())
-            .or_insert_with(|| Python::ask(program, self.dir))
-            .clone()
-    }
-
-    fn find(&self, name: &str, files: &Tree, search_path: &str) -> Result<PathBuf, String> {
+    fn find(
+        &self,
+        name: &str,
+        Search { files, path: search_path, python }: Search,
+    ) -> Result<PathBuf, String> {
+        if let Some(python) = python.filter(|_| matches!(name, "python" | "python3")) {
+            return python
+                .exists()
+                .then(|| python.to_owned())
+                .ok_or("its environment has no Python; list `python` under `conda`".to_owned());
+        }
         let (path, in_place) = (Path::new(name), self.dir.join(name));
         if !name.contains('/') {
             return which::which_in(name, Some(search_path), self.dir).map_err(|_| match in_place

@@ -1,0 +1,100 @@
+//! A result and what the evaluator made of it. A curve has many.
+
+use metewand_protocol::{Digest, EvaluationVerdict, json::Object};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use super::{Failure, Nanos, Outcome};
+use crate::manifest::Ranking;
+
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Point {
+    /// On a curve, the steps taken so far or the values from `curve`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub control: Option<Value>,
+    pub time: Nanos,
+    pub implementation_time: Option<Nanos>,
+    pub verdict: EvaluationVerdict,
+    /// Why it is invalid.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reason: Option<String>,
+    /// With NaN and the infinities as [`from_float`] spells them.
+    pub metrics: Object,
+    pub statistics: Object,
+    pub result: StoredResult,
+}
+
+/// The payload that holds a result's envelope, which in turn names the payloads of its files.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct StoredResult {
+    pub manifest: String,
+    pub sha256: Digest,
+}
+
+/// Why a curve ended.
+#[derive(
+    Clone, Copy, Debug, Deserialize, Eq, Ord, PartialEq, PartialOrd, Serialize, strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum StopReason {
+    Target,
+    Converged,
+    Diverged,
+    Finished,
+    TimeBudget,
+    StepBudget,
+    Timeout,
+    Failed,
+}
+
+impl StopReason {
+    pub fn cut_short(outcome: &Outcome) -> Self {
+        if outcome.fault().is_some_and(|fault| fault.failure() == Failure::Timeout) {
+            Self::Timeout
+        } else {
+            Self::Failed
+        }
+    }
+}
+
+impl Point {
+    /// The value of the metric that ranks it.
+    pub fn metric(&self, ranking: Option<&Ranking>) -> Option<f64> {
+        as_float(self.metrics.get(&ranking?.metric)?)
+    }
+
+    pub fn has_diverged(&self, ranking: Option<&Ranking>) -> bool {
+        self.metric(ranking).is_some_and(Ranking::is_divergent)
+    }
+
+    /// Whether it solves the problem, by the evaluator's word and by the target, where there is
+    /// either. None if the problem asks only for a valid result, and this is one.
+    pub fn has_reached(&self, ranking: Option<&Ranking>) -> Option<bool> {
+        let by_target =
+            ranking.zip(self.metric(ranking)).and_then(|(ranking, value)| ranking.reaches(value));
+        match self.verdict {
+            _ if self.has_diverged(ranking) => Some(false),
+            EvaluationVerdict::Invalid | EvaluationVerdict::NotReached => Some(false),
+            EvaluationVerdict::Reached => by_target.or(Some(true)),
+            EvaluationVerdict::NotRequired => by_target,
+        }
+    }
+}
+
+/// A metric as JSON, which has no numbers for NaN and the infinities.
+pub fn from_float(value: f64) -> Value {
+    match value {
+        f64::INFINITY => "Infinity".into(),
+        f64::NEG_INFINITY => "-Infinity".into(),
+        _ if value.is_nan() => "NaN".into(),
+        _ => value.into(),
+    }
+}
+
+pub fn as_float(value: &Value) -> Option<f64> {
+    match value.as_str() {
+        Some(text @ ("NaN" | "Infinity" | "-Infinity")) => text.parse().ok(),
+        _ => value.as_f64(),
+    }
+}

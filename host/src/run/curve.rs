@@ -1,0 +1,79 @@
+//! Where a curve has its points, and where it ends.
+
+use std::time::Duration;
+
+use metewand_protocol::EvaluationVerdict;
+
+use super::solver::Stride;
+use crate::manifest::Ranking;
+use crate::record::{Budget, Nanos, Point, StopReason};
+
+/// Each point lies this part of the way further on, which bounds the error of a time to target.
+const GROWTH: u64 = 4;
+/// A curve has converged when this many points, which span about five times the steps, agree.
+const PATIENCE: usize = 8;
+const TOLERANCE: f64 = 1e-10;
+/// Before this, a flat curve has more likely not started than ended.
+const EARLIEST_CONVERGENCE: u64 = 50;
+
+/// How far a prepared implementation has come.
+pub struct Pace {
+    budget: Budget,
+    pub steps: u64,
+    pub time: Duration,
+    pub own_time: Option<Nanos>,
+}
+
+impl Pace {
+    pub fn new(budget: Budget) -> Self {
+        Self { budget, steps: 0, time: Duration::ZERO, own_time: Some(Nanos(0)) }
+    }
+
+    pub fn next_stride(&self) -> u64 {
+        let time_left = self.budget.time.0.saturating_sub(Nanos::from(self.time).0);
+        let affordable =
+            (self.steps as f64 * time_left as f64 / self.time.as_nanos() as f64).ceil() as u64;
+        (self.steps / GROWTH)
+            .min(affordable)
+            .min(self.budget.steps.saturating_sub(self.steps))
+            .max(1)
+    }
+
+    pub fn add(&mut self, stride: &Stride) {
+        self.steps += stride.steps;
+        self.time += stride.time;
+        self.own_time = self
+            .own_time
+            .zip(stride.own_time)
+            .map(|(sum, more)| Nanos(sum.0.saturating_add(more.0)));
+    }
+
+    pub fn exhausted(&self) -> Option<StopReason> {
+        let out_of_time =
+            (Nanos::from(self.time) >= self.budget.time).then_some(StopReason::TimeBudget);
+        (self.steps >= self.budget.steps).then_some(StopReason::StepBudget).or(out_of_time)
+    }
+}
+
+/// Why the points so far leave nothing more to learn, if so.
+pub fn verdict(points: &[Point], ranking: Option<&Ranking>) -> Option<StopReason> {
+    let last = points.last()?;
+    if last.has_diverged(ranking) {
+        Some(StopReason::Diverged)
+    } else if last.has_reached(ranking) == Some(true) {
+        Some(StopReason::Target)
+    } else {
+        has_converged(points, ranking).then_some(StopReason::Converged)
+    }
+}
+
+fn has_converged(points: &[Point], ranking: Option<&Ranking>) -> bool {
+    let Some(recent @ [.., last]) = points.last_chunk::<PATIENCE>() else { return false };
+    let agrees = |point: &Point| match point.metric(ranking).zip(last.metric(ranking)) {
+        Some((one, other)) => (one - other).abs() <= TOLERANCE * other.abs(),
+        None => point.metrics == last.metrics,
+    };
+    let steps = last.control.as_ref().and_then(|control| control.as_u64());
+    steps >= Some(EARLIEST_CONVERGENCE)
+        && recent.iter().all(|point| point.verdict != EvaluationVerdict::Invalid && agrees(point))
+}

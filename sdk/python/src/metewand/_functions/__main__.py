@@ -1,0 +1,12 @@
+"""Serves one function: `ROLE FILE:NAME [SETUP_FILE:NAME]`."""
+
+import os
+import sys
+
+if __name__ == "__main__":
+    # The host's own copy of the SDK serves, whatever the environment holds under that name.
+    sys.path[0] = os.path.dirname(os.path.dirname(os.path.dirname(__file__)))
+    from metewand._functions.roles import serve_function
+
+    del sys.path[0]
+    serve_function(*sys.argv[1:])

@@ -1,0 +1,45 @@
+"""A function that makes a dataset, or derives further fields from one."""
+
+from pathlib import Path
+
+from .._domain import Object
+from .._envelopes import write_dataset_manifest
+from .._roles import MATERIALIZE
+from .._server import Method
+from .reading import Fields
+from .worker import BUILT_IN, CONTEXT, FunctionWorker
+from .writing import Writer
+
+
+class Materializer(FunctionWorker):
+    def methods(self) -> dict[str, Method]:
+        return {
+            "arguments": ({}, self.arguments),
+            "materialize": (MATERIALIZE | CONTEXT, self.materialize),
+        }
+
+    def materialize(self, request: Object) -> Object:
+        function, context, parameters = (
+            self.function(),
+            request["context"],
+            request["dataset_parameters"],
+        )
+        source = Path(request["source_dir"])
+        built_in = {
+            "seed": request["dataset_seed"],
+            "seed_index": context["seed_index"],
+            "dataset_dir": source,
+            "source_dir": source,
+        }
+        inputs = Fields(request["source_dir"], context.get("dataset_manifest"))
+        sources = [
+            ("the parameters", parameters),
+            ("the dataset's fields", inputs),
+            (BUILT_IN, built_in),
+        ]
+        writer = Writer(request["output_dir"])
+        for name, value in function.fields(
+            function.call(**function.bind(parameters, sources))
+        ).items():
+            writer.field(name, value)
+        return {"dataset": {"manifest": write_dataset_manifest(writer.directory, writer.files)}}

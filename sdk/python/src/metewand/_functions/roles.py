@@ -1,0 +1,46 @@
+"""Serves a function in its role."""
+
+import gc
+import io
+import os
+import sys
+
+from .._domain import Object
+from .._errors import Skip
+from .._server import serve
+from .evaluator import Evaluator
+from .failures import in_users_terms
+from .materializer import Materializer
+from .solver import Solver
+
+
+def serve_function(role: str, *references: str) -> None:
+    write_fd = None
+    if os.environ.get("METEWAND_PROTOCOL_WRITE_FD") == "1":
+        # Under the `stdio` transport, a `print` would land in the protocol.
+        write_fd = os.dup(1)
+        os.dup2(2, 1)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # As on a terminal, so that what was printed before a crash or a timeout is in the log.
+        sys.stdout.reconfigure(line_buffering=True)
+    kinds: dict[str, type[Materializer | Solver | Evaluator]] = {
+        "dataset_materializer": Materializer,
+        "implementation": Solver,
+        "problem_evaluator": Evaluator,
+    }
+    worker = kinds[role](references)
+
+    def load(_: Object) -> Object:
+        try:
+            worker.load()
+        except Skip as skip:
+            worker.skipped = skip
+        # Collections then pass over all that the imports made, as if it were long settled.
+        gc.freeze()
+        return {}
+
+    methods = {
+        name: (fields, in_users_terms(handle))
+        for name, (fields, handle) in worker.methods().items()
+    }
+    serve(role, worker.capabilities, methods, None, write_fd, in_users_terms(load))

@@ -1,0 +1,130 @@
+"""A function as an implementation. A generator takes a step for each value that it yields; any
+other function finishes in its first."""
+
+import gc
+import time
+from collections.abc import Generator, Sequence
+from types import GeneratorType
+from typing import Any
+
+from .._canonical import write_bytes
+from .._domain import Object
+from .._implementation import ADVANCE, PREPARE, RESULT_DIR, nothing_prepared, own_time
+from .._server import Method, as_path
+from .binding import Source
+from .worker import BUILT_IN, CONTEXT, FunctionWorker
+from .writing import Writer, to_json
+
+# After a longer attempt, a collection is worth its time: cycles would count as the next one's memory.
+_COLLECT_AFTER_NS = 5_000_000
+
+
+class Solver(FunctionWorker):
+    def __init__(self, references: Sequence[str]) -> None:
+        super().__init__(references)
+        self.capabilities += ["one_shot", "stepping", *["setup"][: len(references) - 1]]
+        self._set_up: Object = {}
+        self._arguments: Object | None = None
+        self._steps: Generator[Any, None, Any] | None = None
+        self._result: Any = None
+        self._spent = 0
+
+    def methods(self) -> dict[str, Method]:
+        return {
+            "arguments": ({}, self.arguments),
+            "setup": (PREPARE | CONTEXT, self.setup),
+            "prepare": (PREPARE | CONTEXT, self.prepare),
+            "advance": (ADVANCE, self.advance),
+            "snapshot": (RESULT_DIR, self.snapshot),
+            "reset": ({}, self.reset),
+        }
+
+    def setup(self, request: Object) -> Object:
+        function, self._set_up = self.function(1), {}
+        hidden = request["context"].get("hidden", ())
+        made = function.call(
+            **function.bind(request["implementation_parameters"], self._sources(request), hidden)
+        )
+        self._set_up = {} if made is None else function.fields(made)
+        return {}
+
+    def prepare(self, request: Object) -> Object:
+        self._arguments = self._steps = self._result = None
+        context, own = request["context"], request["implementation_parameters"]
+        control = context.get("control", {})
+        sources = [
+            *self._sources(request),
+            ("the results of `setup`", self._set_up),
+            ("the keys of `curve`", control),
+        ]
+        if len(self.references) > 1:
+            own = {name: value for name, value in own.items() if name not in self.function(1).names}
+        self._arguments = self.function().bind(own | control, sources, context.get("hidden", ()))
+        return {}
+
+    def advance(self, request: Object) -> Object:
+        if self._arguments is None:
+            raise nothing_prepared()
+        start = time.perf_counter_ns()
+        if self._steps is None:
+            # The arguments stay referenced, so that freeing them is not on the clock.
+            self._result = self._functions[0].call(**self._arguments)
+            self._steps = self._result if type(self._result) is GeneratorType else None
+        done, finished = (
+            (1, True) if self._steps is None else self._step(self._steps, request["steps"])
+        )
+        elapsed = time.perf_counter_ns() - start
+        self._spent += elapsed
+        return {
+            "finished": finished,
+            "implementation_time_ns": own_time(elapsed),
+            "steps_done": done,
+        }
+
+    def snapshot(self, request: Object) -> Object:
+        writer = Writer(request["result_dir"])
+        data: Object = {}
+        result = self.function().fields(None if self._result is self._steps else self._result)
+        for name, value in result.items():
+            writer.field(name, value, data)
+        envelope = to_json({"data": data, "files": writer.inventory(), "schema_version": 1})
+        # A field called `result` may have taken the usual name.
+        manifest = ".result.json" if "result" in result and "result" not in data else "result.json"
+        write_bytes(f"{writer.directory}/{manifest}", envelope.encode())
+        return {"result": {"manifest": manifest}, "statistics": {}}
+
+    def reset(self, _: Object) -> Object:
+        if self._steps is not None:
+            self._steps.close()
+        self._arguments = self._steps = self._result = None
+        if self._spent > _COLLECT_AFTER_NS:
+            gc.collect()
+        self._spent = 0
+        return {}
+
+    def _step(self, generator: Generator[Any, None, Any], steps: int) -> tuple[int, bool]:
+        done = 0
+        try:
+            while done < steps:
+                self._result = next(generator)
+                done += 1
+        except StopIteration as end:
+            if end.value is None:
+                return done, True
+            self._result = end.value
+            return done + 1, True
+        return done, False
+
+    def _sources(self, request: Object) -> list[Source]:
+        context = request["context"]
+        built_in = {
+            "seed": request["implementation_seed"],
+            "seed_index": context["seed_index"],
+            "dataset_dir": as_path(request["dataset_dir"]),
+        }
+        return [
+            ("the dataset's fields", self.dataset(request)),
+            ("the problem's parameters", request["problem_parameters"]),
+            ("the implementation's parameters", request["implementation_parameters"]),
+            (BUILT_IN, built_in),
+        ]
