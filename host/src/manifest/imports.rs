@@ -19,7 +19,7 @@ macro_rules! patterns {
 }
 
 patterns! {
-    IMPORT = r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]*([^ \t\n]+?)[ \t]*)?import(?-u:\b)[ \t]*(\([^)]*\)|(?:\\\r?\n|[^\n;#])+)";
+    IMPORT = r"(?m)(?:^|[;:])[ \t]*(?:from[ \t]*([^ \t\n]+?)(?:[ \t]|\\\r?\n)*)?(?-u:\b)import(?-u:\b)[ \t]*(\((?:#[^\n]*|[^)#])*\)|(?:\\\r?\n|[^\n;#])+)";
     IMPORT_CALL = r#"(?:import_module|__import__|spec_from_file_location|run_path|run_module)\([ \t\r\n]*(?:["']([^"'\n]+)["'][ \t\r\n]*\))?"#;
     SOURCE_CALL = r#"(?:source|sourceCpp|dyn\.load)\([ \t\r\n]*(?:file *= *)?["']([^"'\n]+)["']"#;
     QUOTED = r#"["']([^"'\n]+)["']"#;
@@ -219,6 +219,7 @@ mod tests {
             "import a, b\nimport p.m",
             "\u{feff}import a as x\r\nif x: import b; from p import m\r\n",
             "def late():\n    from p import (\n        m,  # one\n    )\n    import a, \\\n b",
+            "from p import (  # (all)\n m)\nfrom a \\\n import x\nimport b",
             "import a; importlib.import_module('b'); from p.m import f",
         ] {
             assert_eq!(

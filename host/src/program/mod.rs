@@ -117,7 +117,12 @@ impl Adapter {
         let State::Prepared(arguments, stdout) = std::mem::take(&mut self.state) else {
             return Err(out_of_order());
         };
-        let ran = execution::run(&arguments, Stdio::from(stdout), &self.brief.program.exit_codes)?;
+        let ran = execution::run(&arguments, Stdio::from(stdout), &self.brief.program.exit_codes);
+        if ran.is_err() {
+            // It will be no result, and may say what went wrong.
+            std::io::copy(&mut File::open(&self.stdout)?, &mut std::io::stderr())?;
+        }
+        let ran = ran?;
         self.state = State::Finished(ran);
         Ok(AdvanceResponse {
             steps_done: 1,

@@ -2,7 +2,9 @@
 
 use std::io::{Read, Write};
 use std::path::Path;
-use std::time::Duration;
+use std::sync::mpsc::{self, RecvTimeoutError, SyncSender};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use metewand_protocol::Digest;
@@ -15,6 +17,10 @@ use crate::system::private_folder;
 use crate::worker::{Halt, Halted};
 
 const PATIENCE: Duration = Duration::from_secs(60);
+const GLANCE: Duration = Duration::from_millis(50);
+
+/// Some bytes, and the length of the whole if the server told it.
+type Piece = Result<(Vec<u8>, Option<u64>), ureq::Error>;
 
 /// Unless `may_download`, only what is in the cache is found.
 pub fn fetch(download: &Download, site: Site, may_download: bool) -> Halted<TreeFile> {
@@ -36,27 +42,30 @@ pub fn fetch(download: &Download, site: Site, may_download: bool) -> Halted<Tree
 /// The file is removed again unless it is persisted.
 fn receive(download: &Download, site: Site, folder: &Path) -> Halted<tempfile::NamedTempFile> {
     let unwritable = || format!("cannot write to {}", folder.display());
-    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
-    let agent = ureq::Agent::config_builder()
-        .tls_config(tls)
-        .timeout_connect(Some(PATIENCE))
-        .timeout_recv_response(Some(PATIENCE))
-        .build()
-        .new_agent();
-    let body =
-        agent.get(&download.url).call().map_err(|error| failure(download, error))?.into_body();
-    let (of, mut body) = (body.content_length(), body.into_reader());
     let mut file = tempfile::NamedTempFile::new_in(folder).with_context(unwritable)?;
-    let (mut chunk, mut bytes) = (vec![0; 1 << 18], 0);
+    // On a thread of its own, since a silent server would keep a read from seeing Ctrl-C.
+    let (sender, pieces) = mpsc::sync_channel(4);
+    let url = download.url.clone();
+    thread::spawn(move || transfer(&url, &sender).or_else(|error| sender.send(Err(error))));
+    let (mut bytes, mut heard) = (0, Instant::now());
     loop {
-        let read = body.read(&mut chunk);
+        let piece = pieces.recv_timeout(GLANCE);
         if site.signals.interrupted() {
             return Err(Halt::Interrupted);
         }
-        let count @ 1.. = read.map_err(|error| failure(download, error))? else { break };
-        file.write_all(&chunk[..count]).with_context(unwritable)?;
-        bytes += count as u64;
-        (site.announce)(Notice::Downloaded { bytes, of })?;
+        match piece {
+            Ok(piece) => {
+                let (chunk, of) = piece.map_err(|error| failure(download, error))?;
+                file.write_all(&chunk).with_context(unwritable)?;
+                (bytes, heard) = (bytes + chunk.len() as u64, Instant::now());
+                (site.announce)(Notice::Downloaded { bytes, of })?;
+            }
+            Err(RecvTimeoutError::Disconnected) => break,
+            Err(RecvTimeoutError::Timeout) if heard.elapsed() < PATIENCE => {}
+            Err(RecvTimeoutError::Timeout) => {
+                return Err(failure(download, "the server was silent for a minute").into());
+            }
+        }
     }
     let (found, _) = file.reopen().and_then(Digest::of_reader).with_context(unwritable)?;
     if found != download.sha256 {
@@ -65,6 +74,19 @@ fn receive(download: &Download, site: Site, folder: &Path) -> Halted<tempfile::N
         );
     }
     Ok(file)
+}
+
+/// Ends early once nobody listens.
+fn transfer(url: &str, pieces: &SyncSender<Piece>) -> Result<(), ureq::Error> {
+    let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
+    let agent = ureq::Agent::config_builder().tls_config(tls).build().new_agent();
+    let body = agent.get(url).call()?.into_body();
+    let (of, mut body) = (body.content_length(), body.into_reader());
+    let mut chunk = vec![0; 1 << 18];
+    while let count @ 1.. = body.read(&mut chunk)?
+        && pieces.send(Ok((chunk[..count].to_vec(), of))).is_ok()
+    {}
+    Ok(())
 }
 
 fn failure(download: &Download, why: impl std::fmt::Display) -> Fault {

@@ -1,5 +1,7 @@
 //! Makes each of `[environments]` once, in the cache, where benchmarks share them.
 
+mod requirements;
+
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,6 +16,7 @@ use crate::manifest::Environment;
 use crate::record::{identity, short_id};
 use crate::system::{remove_tree, tree_stamp};
 use crate::worker::{Halted, Secrets};
+use requirements::{is_branch, local_path};
 
 /// Written last. It holds the state of the local requirements as they were installed.
 const COMPLETE: &str = "complete";
@@ -33,22 +36,22 @@ pub fn provide(environment: &Environment, dir: &Path, site: Site, may_make: bool
         Ok(base) => base,
         Err(why) => return Ok(Err(why)),
     };
-    let local: BTreeMap<_, _> = environment
-        .pip
+    let requirements = requirements::expanded(&environment.pip, dir);
+    let local: BTreeMap<_, _> = requirements
         .iter()
         .filter_map(|requirement| local_path(requirement, dir))
         .map(|path| (path.clone(), tree_stamp(&path, dir)))
         .collect();
     let home = site.cache.join("environments").join(short_id(&(
         &base,
-        &environment.pip,
+        &requirements,
         &environment.conda,
         local.keys().collect::<Vec<_>>(),
     )));
     let _lock = lock(&home)?;
     let installed =
         fs::read_to_string(home.join(COMPLETE)).ok().and_then(|state| state.parse::<Digest>().ok());
-    let follows_git = environment.pip.iter().any(|requirement| is_branch(requirement));
+    let follows_git = requirements.iter().any(|requirement| is_branch(requirement));
     if installed == Some(identity(&local)) && !(follows_git && may_make) {
         return Ok(Ok(home.join(PYTHON)));
     }
@@ -60,7 +63,6 @@ pub fn provide(environment: &Environment, dir: &Path, site: Site, may_make: bool
         environment,
         base.as_deref(),
         &home,
-        dir,
         installed.map(|state| state != identity(&local)),
     ) {
         Ok(steps) => steps,
@@ -95,7 +97,6 @@ fn steps(
     environment: &Environment,
     base: Option<&Path>,
     home: &Path,
-    dir: &Path,
     local_has_changed: Option<bool>,
 ) -> Result<Vec<Vec<String>>, String> {
     let text = |path: &Path| path.to_string_lossy().into_owned();
@@ -142,17 +143,16 @@ fn steps(
         let mut install =
             words(&[&uv()?, "pip", "install", "--compile-bytecode", "--python", &python]);
         for requirement in &environment.pip {
-            match requirement.split_once([' ', '=']).filter(|_| requirement.starts_with('-')) {
-                Some((option, value)) => install.extend(words(&[option, value.trim()])),
+            match requirements::option(requirement) {
+                Some((option, value)) => install.extend(words(&[option, value])),
                 None => install.push(requirement.clone()),
             }
         }
         // uv itself would rebuild a local package only if its project file had changed.
-        if local_has_changed == Some(true)
-            && environment.pip.iter().any(|requirement| local_path(requirement, dir).is_some())
-        {
+        if local_has_changed == Some(true) {
             install.extend(words(&["--reinstall", "--refresh"]));
-        } else if local_has_changed.is_some() {
+        }
+        if local_has_changed.is_some() {
             install.extend(
                 installed_from_git(home).flat_map(|name| ["--upgrade-package".to_owned(), name]),
             );
@@ -177,30 +177,6 @@ fn existing(python: &Path, dir: &Path) -> Result<PathBuf, String> {
     found
         .map(|python| python.executable)
         .ok_or_else(|| format!("there is no working Python at `{}`", python.display()))
-}
-
-/// The file or folder that a requirement names, as in `./lib[fast]`, `-e ..` or `x @ file:///x`.
-fn local_path(requirement: &str, dir: &Path) -> Option<PathBuf> {
-    let rest = if requirement.starts_with('-') {
-        requirement.split_once([' ', '='])?.1
-    } else {
-        requirement.rsplit(" @ ").next()?
-    };
-    let path = rest.trim().trim_start_matches("file://").split(['[', ';']).next()?.trim();
-    (path.contains('/') || path.starts_with('.') || dir.join(path).is_file())
-        .then(|| dir.join(path).canonicalize().ok())?
-}
-
-/// Whether it names a git repository, other than by a commit's whole hash.
-fn is_branch(requirement: &str) -> bool {
-    let revision = requirement
-        .split('#')
-        .next()
-        .and_then(|address| address.rsplit('@').next())
-        .unwrap_or_default()
-        .trim();
-    requirement.contains("git+")
-        && !(revision.len() == 40 && revision.bytes().all(|byte| byte.is_ascii_hexdigit()))
 }
 
 /// The names of the packages that came from git, which a bare address does not tell.

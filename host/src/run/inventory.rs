@@ -62,6 +62,7 @@ pub fn without(store: &Store, dataset: &Arc<Dataset>, hidden: &[String]) -> Halt
     let all = entries_of(store, dataset)?;
     let mut entries = all.clone();
     for name in hidden {
+        let name = name.trim_start_matches("./");
         let glob = Glob::new(name).ok().map(|glob| glob.compile_matcher());
         let is_hidden = |entry: &FileEntry| {
             let path = entry.path.as_str();

@@ -63,7 +63,7 @@ class Function:
 
     def fields(self, returned: object) -> Object:
         if not isinstance(returned, Mapping):
-            kind = "None" if returned is None else f"a {type(returned).__name__}"
+            kind = "None" if returned is None else f"a value of type {type(returned).__name__}"
             raise Mistake(
                 f"`{self.name}` gave {kind}; it must give a dict, as in {{'name': value}}"
             )

@@ -21,8 +21,6 @@ SPARSE_PARTS = {"csr": ("data", "indices", "indptr"), "csc": ("data", "indices",
 # Not the canonical form, which would hand a float 1.0 on as an integer.
 to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
 
-_AS_THEY_ARE = {str, bool, type(None)}
-
 
 class Writer:
     """Gathers the inventory of one folder."""
@@ -53,8 +51,10 @@ class Writer:
         return sorted(self.files, key=lambda entry: entry["path"].encode())
 
     def _encode(self, value: Any, room: int) -> Any:
-        if type(value) in _AS_THEY_ARE:
+        if value is None or isinstance(value, bool):
             return value
+        if isinstance(value, str):
+            return self._text(value)
         if isinstance(value, float) and not math.isfinite(value):
             return self._tagged("float", value=spelling(value))
         if isinstance(value, int | float):
@@ -67,11 +67,15 @@ class Writer:
         if isinstance(value, Mapping):
             if not all(isinstance(key, str) for key in value):
                 raise Mistake(f"the field `{self._name}` has a dict whose keys are not all strings")
-            members = {key: self._encode(item, room - 1) for key, item in value.items()}
+            members = {self._text(key): self._encode(item, room - 1) for key, item in value.items()}
             return self._tagged("dict", items=list(members.items())) if TAG in members else members
-        if isinstance(value, str):
-            return str(value)
         return self._encode_library_value(value)
+
+    def _text(self, text: str) -> str:
+        """Half of a surrogate pair, as in an undecodable file name, is outside the domain."""
+        if not text.isascii():
+            self._is_in_domain &= text.encode(errors="ignore").decode() == text
+        return text
 
     def _encode_library_value(self, value: Any) -> Any:
         numpy, sparse = sys.modules.get("numpy"), sys.modules.get("scipy.sparse")
