@@ -49,7 +49,7 @@ pub fn complete(manifest: &str) -> String {
     root.entry("name").or_insert("test".into());
     table(&mut root, "run").entry("repetitions").or_insert(1.into());
     for dataset in entries(&mut root, "datasets", "numbers") {
-        if !dataset.contains_key("files") {
+        if !dataset.contains_key("files") && !dataset.contains_key("source") {
             default_command(dataset);
         }
     }
@@ -61,7 +61,9 @@ pub fn complete(manifest: &str) -> String {
 }
 
 fn default_command(worker: &mut Table) {
-    worker.entry("command").or_insert(vec!["./worker.py"].into());
+    if !worker.contains_key("function") && !worker.contains_key("program") {
+        worker.entry("command").or_insert(vec!["./worker.py"].into());
+    }
 }
 
 fn entries<'a>(
