@@ -35,7 +35,7 @@ fn a_row_has_every_field() {
                 "problem_contract_id": prepare["problem_contract_id"],
                 "timing": "execute_only", "times_writing": true,
                 "status": "ok", "failure": null, "reason": null, "verdict": "reached",
-                "implementation_time_ns": 7, "cpu_time_ns": null, "peak_memory_bytes": null,
+                "implementation_time_ns": 7,
                 "metrics": {"error": 2}, "statistics": {"iterations": 3}, "diagnostic_id": null,
             }),
         );

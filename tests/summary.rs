@@ -92,7 +92,7 @@ fn one_repetition_has_no_spread() {
 fn progress_is_plain_lines_off_a_terminal() {
     both_ways(|bench| {
         let output = bench.run("run.repetitions = 3", 0).output;
-        assert_mentions(&output.stderr, &["3/3"]);
+        assert_mentions(&output.stderr, &["measured 3, reused 0"]);
         assert!(!(output.stderr + &output.stdout).contains(['\x1b', '\r']));
     });
 }

@@ -91,6 +91,9 @@ pub enum Signal {
     Terminate,
     /// Ends the worker and all that it started.
     Kill,
+    /// Stops the worker and all that it started, while another worker is being timed.
+    Pause,
+    Resume,
 }
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize)]
@@ -104,6 +107,10 @@ pub enum Exit {
 pub struct UsageQuery {
     /// Start the peak afresh, from the memory in use now.
     pub restart_peak: bool,
+    /// Give the figures of memory too, which cost more than CPU time.
+    pub memory: bool,
+    /// The peak above which the host will end the worker.
+    pub memory_limit: Option<u64>,
 }
 
 /// None for what the launcher cannot measure.
@@ -114,4 +121,8 @@ pub struct Usage {
     pub cpu_time: Option<Duration>,
     /// Since the peak was last restarted.
     pub peak_memory_bytes: Option<u64>,
+    /// Its own memory now, apart from mapped files.
+    pub held_memory_bytes: Option<u64>,
+    /// The executables and shared libraries that it has loaded since the last query of memory.
+    pub new_libraries: Vec<PathBuf>,
 }

@@ -45,12 +45,10 @@ impl Check {
             plan,
             selection,
             lineup: &lineup,
-            overrides: Vec::new(),
+            fresh: false, overrides: Vec::new(),
         };
         let store = Store::create(&self.output_dir.beside(&self.manifest.path))?;
-        let Some(found) = run::check(&order, &store, &mut Progress::default())? else {
-            return Ok(Exit::Interrupted);
-        };
+        let found = run::check(&order, &store, &mut Progress::default())?;
         let known: Vec<_> = mistakes.iter().map(|mistake| mistake.key.clone()).collect();
         mistakes.extend(
             found.into_iter().filter(|found| {

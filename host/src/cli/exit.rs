@@ -6,6 +6,7 @@ use super::Output;
 use crate::manifest::WrongManifest;
 use crate::plan::NothingSelected;
 use crate::results::NoSuchAttempt;
+use crate::run::Interrupted;
 use crate::scaffold::CannotScaffold;
 use crate::store::NoResults;
 use crate::terminal;
@@ -26,6 +27,10 @@ pub struct WrongUsage(pub String);
 
 impl Exit {
     pub fn report(error: &anyhow::Error, output: Output) -> Self {
+        if error.is::<Interrupted>() {
+            terminal::say(error);
+            return Self::Interrupted;
+        }
         let message = format!("{error:#}");
         match error.downcast_ref::<WrongManifest>() {
             Some(rendered) => terminal::say(rendered),

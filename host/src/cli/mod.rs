@@ -1,6 +1,11 @@
 //! The command line: one file for each command.
 
 mod check;
+mod clean;
+mod extract;
+mod order;
+mod plan;
+mod runs;
 mod exit;
 mod explain;
 mod export;
@@ -38,11 +43,15 @@ enum Command {
     Run(run::Run),
     Init(init::Init),
     Check(check::Check),
+    Plan(plan::Plan),
     #[command(subcommand)]
     Scaffold(scaffold::Scaffold),
     Status(status::Status),
     Explain(explain::Explain),
     Export(export::Export),
+    Extract(extract::Extract),
+    Runs(runs::Runs),
+    Clean(clean::Clean),
     /// Print the JSON Schema of metewand.toml, for editors
     Schema,
     /// Print the script that completes commands in a shell
@@ -67,6 +76,10 @@ pub fn main() -> ExitCode {
         Command::Run(command) | Command::Host(Host::Run(command)) => command.execute(output),
         Command::Host(Host::Plugins(command)) => command.execute(output),
         Command::Init(command) => command.execute(output),
+        Command::Plan(command) => command.execute(output),
+        Command::Extract(command) => command.execute(output),
+        Command::Runs(command) => command.execute(output),
+        Command::Clean(command) => command.execute(output),
         Command::Check(command) => command.execute(output),
         Command::Schema => {
             Output::Json.print(crate::manifest::json_schema, String::new).map(|()| Exit::Success)

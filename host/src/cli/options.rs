@@ -83,6 +83,9 @@ pub struct StoreOptions {
     path: PathBuf,
     #[command(flatten)]
     output_dir: OutputDir,
+    /// Read what this run measured, in place of the current results. See `runs`
+    #[arg(long, value_name = "ID")]
+    run: Option<String>,
 }
 
 impl StoreOptions {
@@ -91,7 +94,10 @@ impl StoreOptions {
     }
 
     pub fn open(&self) -> Result<Store> {
-        Store::open(&self.dir())
+        let store = Store::open(&self.dir())?;
+        let Some(run) = &self.run else { return Ok(store) };
+        let unknown = || super::exit::WrongUsage(format!("`{run}` does not name one run; `metewand runs` lists them"));
+        Ok(store.narrowed_to(run)?.ok_or_else(unknown)?)
     }
 }
 

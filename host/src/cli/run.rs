@@ -1,37 +1,27 @@
 //! `metewand host run`
 
+use std::path::Path;
+
 use anyhow::Result;
 use clap::Args;
 use serde::Serialize;
 
-use super::exit::{Exit, WrongUsage};
-use super::options::{ManifestOptions, Output, OutputDir, explain_hint};
-use crate::plan::{Plan, Selection};
-use crate::plugins::Lineup;
+use super::Exit;
+use super::options::{Output, explain_hint};
+use super::order::OrderOptions;
 use crate::results::{Group, Summary, Tally};
-use crate::run::{self, Ending, Order};
+use crate::run::{self, Order};
 use crate::store::{Recorder, Store};
 use crate::terminal::{self, Progress};
 
 /// Failures beyond these are left to `status`.
 const MOST_FAILURES: usize = 10;
 
-/// Measure a benchmark, then print the comparison
+/// Measure what is not yet measured, then print the comparison
 #[derive(Args)]
 pub struct Run {
     #[command(flatten)]
-    manifest: ManifestOptions,
-    /// Only these datasets, by name or glob
-    #[arg(short, long, value_name = "NAME")]
-    dataset: Vec<String>,
-    /// Only these problems, by name or glob
-    #[arg(short, long, value_name = "NAME")]
-    problem: Vec<String>,
-    /// Only these implementations, by name or glob
-    #[arg(short, long, value_name = "NAME")]
-    implementation: Vec<String>,
-    #[command(flatten)]
-    output_dir: OutputDir,
+    order: OrderOptions,
 }
 
 #[derive(Serialize)]
@@ -43,43 +33,28 @@ struct Closing<'a> {
 
 impl Run {
     pub fn execute(self, output: Output) -> Result<Exit> {
-        let benchmark = &self.manifest.load()?;
-        let (plan, lineup) = (Plan::new(benchmark)?, &Lineup::new(benchmark)?);
-        let selection =
-            &Selection::new(benchmark, &self.dataset, &self.problem, &self.implementation)?;
-        if plan.attempts(selection) == 0.0 {
-            let message = "there is nothing to run: no implementation meets a problem on a dataset\nCheck the lists `datasets` and `problems`, and -d, -p and -i.";
-            return Err(WrongUsage(message.to_owned()).into());
-        }
-        let overrides = self.manifest.set.iter().map(|set| set.text.clone()).collect();
-        let dir = self.output_dir.beside(&self.manifest.path);
-        let store = Store::create(&dir)?;
-
-        // The store comes first, so that nothing is shown as finished before it is kept.
-        let order = Order { benchmark, plan, selection, lineup, overrides };
-        if run::run(&order, &store, &mut [&mut Recorder::new(&store), &mut Progress::default()])?
-            == Ending::Interrupted
-        {
-            terminal::say("interrupted; the attempts that had finished are kept");
-            return Ok(Exit::Interrupted);
-        }
-
-        let (mut tally, mut summary) = (Tally::begin(&store)?, Summary::default());
-        store.visit(|series, stored| {
-            tally.add(series, &stored);
-            summary.add(series, &stored);
-            Ok(())
-        })?;
-        let (summary, all_is_well) = (&summary.finish(), tally.failures.is_empty());
-        let text = || {
-            let hint = if all_is_well { String::new() } else { explain_hint(&dir) };
-            format!(
-                "\n{}\n{}{hint}",
-                terminal::summary(summary),
-                terminal::tally(&tally, Some(MOST_FAILURES))
-            )
-        };
-        output.print(|| Closing { tally: &tally, summary }, text)?;
-        Ok(if all_is_well { Exit::Success } else { Exit::AttemptWentWrong })
+        self.order.with(|order, dir| {
+            let store = Store::create(dir)?;
+            // The store comes first, so that nothing is shown as finished before it is kept.
+            run::run(order, &store, &mut [&mut Recorder::new(&store), &mut Progress::default()])?;
+            close(order, &store, dir, output)
+        })
     }
+}
+
+fn close(order: &Order, store: &Store, dir: &Path, output: Output) -> Result<Exit> {
+    let (mut tally, mut summary) = (Tally::begin(store)?, Summary::default());
+    store.visit(|series, stored| {
+        tally.add(series, &stored);
+        summary.add(series, &stored);
+        Ok(())
+    })?;
+    let summary = &summary.finish();
+    let text = || {
+        let hint = if tally.failures.is_empty() { String::new() } else { explain_hint(dir) };
+        format!("\n{}\n{}{hint}", terminal::summary(summary), terminal::tally(&tally, Some(MOST_FAILURES)))
+    };
+    output.print(|| Closing { tally: &tally, summary }, text)?;
+    let went_wrong = tally.failures.iter().any(|wrong| order.selection.names(order.benchmark, &wrong.dataset, &wrong.problem, &wrong.implementation));
+    Ok(if went_wrong { Exit::AttemptWentWrong } else { Exit::Success })
 }

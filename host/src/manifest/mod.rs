@@ -48,6 +48,7 @@ pub struct Benchmark {
     pub seed: u64,
     pub seeds: u32,
     pub timing: Timing,
+    pub jobs: usize,
     pub handshake_timeout: Duration,
     /// Kept so that later stages can point at a line too.
     pub document: Document,
@@ -135,6 +136,11 @@ impl Ranking {
 }
 
 impl Benchmark {
+    /// The cores that each job needs.
+    pub fn most_threads(&self) -> usize {
+        self.implementations.iter().map(|implementation| implementation.settings.threads).max().unwrap_or(1)
+    }
+
     /// Reads the manifest at `path`, which is the file or its folder.
     pub fn load(path: &Path, overrides: &[Override]) -> Result<Self, WrongManifest> {
         let (benchmark, mistakes) = Self::load_despite_mistakes(path, overrides)?;

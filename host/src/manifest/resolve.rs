@@ -51,7 +51,7 @@ pub fn benchmark(
     let problems = resolver.each("problems", manifest.problems, Resolver::problem);
     let implementations =
         resolver.each("implementations", manifest.implementations, Resolver::implementation);
-    let mistakes = resolver.mistakes;
+    let mut mistakes = resolver.mistakes;
     let benchmark = Benchmark {
         name: manifest.name,
         dir,
@@ -61,9 +61,15 @@ pub fn benchmark(
         seed: run.seed.unwrap_or(0),
         seeds: run.seeds.unwrap_or(1),
         timing,
+        jobs: run.jobs.unwrap_or(1),
         handshake_timeout: handshake_timeout.unwrap_or(HANDSHAKE_TIMEOUT),
         document,
     };
+    let (jobs, threads, cores) = (benchmark.jobs, benchmark.most_threads(), settings::cores());
+    if jobs > 1 && jobs.saturating_mul(threads) > cores {
+        let mistake = run_key.join("jobs").mistake(format!("{jobs} jobs need {} cores, and there are {cores}", jobs.saturating_mul(threads)));
+        mistakes.push(mistake.hint(format!("with `threads = {threads}`, the most is {}", (cores / threads).max(1))));
+    }
     Ok((benchmark, mistakes))
 }
 

@@ -12,6 +12,7 @@ pub struct Settings {
     pub repetitions: u32,
     pub warmup: u32,
     pub timeout: Option<Duration>,
+    pub memory: Option<u64>,
     pub max_time: Duration,
     pub max_steps: u64,
     pub threads: usize,
@@ -23,7 +24,7 @@ impl Default for Settings {
         Self {
             repetitions: 5,
             warmup: 0,
-            timeout: None,
+            timeout: None, memory: None,
             max_time: Duration::from_secs(10),
             max_steps: MAX_SAFE_INTEGER,
             threads: 1,
@@ -49,7 +50,7 @@ impl Settings {
         let threads = written.threads.as_ref().and_then(|threads| match threads.as_u64() {
             Some(count @ 1..) => usize::try_from(count).ok(),
             _ if threads == "all" => {
-                Some(std::thread::available_parallelism().map_or(1, NonZeroUsize::get))
+                Some(cores())
             }
             _ => {
                 mistakes
@@ -63,6 +64,7 @@ impl Settings {
             timeout: duration(&key.join("timeout"), &written.timeout, mistakes).or(self.timeout),
             max_time: duration(&key.join("max_time"), &written.max_time, mistakes)
                 .unwrap_or(self.max_time),
+            memory: size(&key.join("memory"), &written.memory, mistakes).or(self.memory),
             max_steps: written.max_steps.unwrap_or(self.max_steps),
             threads: threads.unwrap_or(self.threads),
             reuse_workers: written.reuse_workers.unwrap_or(self.reuse_workers),
@@ -82,4 +84,19 @@ pub(super) fn duration(
         mistakes.push(mistake.hint("such as \"500ms\", \"90s\" or \"2h\""));
     }
     duration
+}
+
+fn size(key: &Key, text: &Option<String>, mistakes: &mut Vec<Mistake>) -> Option<u64> {
+    let text = text.as_ref()?;
+    // A bare number could be meant as bytes or as megabytes.
+    let size = text.parse::<bytesize::ByteSize>().ok().filter(|size| size.0 > 0 && text.contains(char::is_alphabetic));
+    if size.is_none() {
+        mistakes.push(key.mistake(format!("{text:?} is not a size with a unit")).hint("such as \"200MiB\" or \"4GiB\""));
+    }
+    size.map(|size| size.0)
+}
+
+/// Those that this process may use.
+pub(super) fn cores() -> usize {
+    std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }

@@ -201,6 +201,9 @@ pub struct Run {
     /// Distinct seeds for each configuration. Default: 1.
     #[schemars(range(min = 1, max = MOST))]
     pub seeds: Option<u32>,
+    /// Attempts at once, each on its own cores. Default: 1.
+    #[schemars(range(min = 1, max = MOST))]
+    pub jobs: Option<usize>,
     /// What the clock covers. Default: "execute_only".
     pub timing: Option<Timing>,
     /// How long a worker may take to start and answer `hello`. Default: "60s".
@@ -233,6 +236,8 @@ pub struct Settings {
     #[serde(default)]
     #[schemars(extend("type" = ["integer", "string"]))]
     pub threads: Option<Value>,
+    /// The limit on an implementation with all its children, such as "4GiB". Default: none.
+    pub memory: Option<String>,
     /// The solving time after which a curve ends. Default: "10s".
     pub max_time: Option<String>,
     /// The steps after which a curve ends. Default: no limit.

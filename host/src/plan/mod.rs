@@ -23,6 +23,8 @@ pub struct Comparison {
     pub problem: usize,
     pub problem_parameters: Object,
     pub implementations: Vec<usize>,
+    /// How many series come before its own in the whole plan.
+    pub position: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -58,7 +60,7 @@ impl<'a> Plan<'a> {
     /// In an order that finishes with each dataset before it needs the next.
     pub fn comparisons(self) -> impl Iterator<Item = Comparison> + Send + 'a {
         let Benchmark { datasets, problems, seed, seeds, .. } = self.benchmark;
-        datasets.iter().enumerate().flat_map(move |(dataset, declared)| {
+        let comparisons = datasets.iter().enumerate().flat_map(move |(dataset, declared)| {
             let instances = declared.parameters.iter().flat_map(move |parameters| {
                 (0..*seeds).map(move |index| (parameters.clone(), Seeds::derive(*seed, index)))
             });
@@ -73,8 +75,14 @@ impl<'a> Plan<'a> {
                     problem,
                     problem_parameters,
                     implementations: self.solvers_of(problem).collect(),
+ position: 0,
                 })
             })
+        });
+        comparisons.scan(0, move |next, comparison| {
+            let position = *next;
+            *next += comparison.implementations.iter().map(|&each| self.benchmark.implementations[each].parameters.count()).sum::<usize>();
+            Some(Comparison { position, ..comparison })
         })
     }
 
@@ -92,6 +100,7 @@ impl<'a> Plan<'a> {
                 problem,
                 problem_parameters: problems[problem].parameters.iter().next()?,
                 implementations: self.solvers_of(problem).collect(),
+ position: 0,
             })
         })
     }

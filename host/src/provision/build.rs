@@ -17,6 +17,7 @@ use super::interpreter::Interpreter;
 use super::{Commission, Notice, Workshop, errand, lock};
 use crate::manifest::{self, plain};
 use crate::record::{Failure, Fault, Phase, Tree, identity, short_id};
+use crate::store::Memo;
 use crate::system::remove_tree;
 use crate::worker::{Halted, Secrets, lay_out, manifest_place, variables};
 
@@ -56,7 +57,7 @@ impl Workshop<'_, '_> {
             store.digest_of(path).is_ok_and(|now| now == *digest)
         };
         if let Some(built) = store
-            .recall::<Built>(key)?
+            .recall::<Built>(Memo::Build, key)?.filter(|_| !(self.site.fresh && commission.is_needed))
             .filter(|built| built.outside.iter().all(is_unchanged) && store.holds(&built.files))
         {
             return Ok(Some(built.files));
@@ -87,7 +88,7 @@ impl Workshop<'_, '_> {
         let built = self
             .collect(declared, &root, &place)
             .with_context(|| format!("cannot take up the build of `{}`", declared.key))?;
-        store.remember(key, &built)?;
+        store.remember(Memo::Build, key, &built)?;
         Ok(Some(built.files))
     }
 

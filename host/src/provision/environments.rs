@@ -14,7 +14,7 @@ use super::interpreter::Interpreter;
 use super::{Notice, Site, errand, lock};
 use crate::manifest::Environment;
 use crate::record::{identity, short_id};
-use crate::system::{remove_tree, tree_stamp};
+use crate::system::{Reach, remove_tree, tree_stamp};
 use crate::worker::{Halted, Secrets};
 use requirements::{is_branch, local_path};
 
@@ -40,7 +40,7 @@ pub fn provide(environment: &Environment, dir: &Path, site: Site, may_make: bool
     let local: BTreeMap<_, _> = requirements
         .iter()
         .filter_map(|requirement| local_path(requirement, dir))
-        .map(|path| (path.clone(), tree_stamp(&path, dir)))
+        .map(|path| (path.clone(), tree_stamp(&path, dir, Reach::Project)))
         .collect();
     let home = site.cache.join("environments").join(short_id(&(
         &base,
@@ -86,7 +86,7 @@ pub fn provide(environment: &Environment, dir: &Path, site: Site, may_make: bool
     }
     // Taken anew, since building a local package may write beside its sources.
     let local: BTreeMap<_, _> =
-        local.into_keys().map(|path| (path.clone(), tree_stamp(&path, dir))).collect();
+        local.into_keys().map(|path| (path.clone(), tree_stamp(&path, dir, Reach::Project))).collect();
     fs::write(home.join(COMPLETE), identity(&local).to_string())
         .context("cannot mark the environment as complete")?;
     Ok(Ok(home.join(PYTHON)))

@@ -59,6 +59,14 @@ impl Interpreter {
         Some(Self { executable: program.to_owned(), home: home.collect(), path: paths.collect() })
     }
 
+    /// The folders whose packages it can load, apart from Python's standard library, which
+    /// changes only with the interpreter. Conda's records name all else in its environments.
+    pub fn package_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let is_standard = |folder: &&PathBuf| folder.join("os.py").exists() || folder.ends_with("lib-dynload");
+        let records = self.executable.ancestors().nth(2).map(|prefix| prefix.join("conda-meta"));
+        self.path.iter().filter(move |folder| !is_standard(folder)).cloned().chain(records)
+    }
+
     /// What it cannot run without.
     pub fn needs(&self) -> impl Iterator<Item = PathBuf> {
         self.home.iter().chain(&self.path).cloned()

@@ -6,7 +6,9 @@ mod download;
 mod environments;
 mod errand;
 mod executable;
+mod installed;
 mod interpreter;
+mod libraries;
 mod workshop;
 
 use std::path::{Path, PathBuf};
@@ -16,6 +18,7 @@ use crate::record::Fault;
 use crate::store::Store;
 use crate::system::Signals;
 pub use download::fetch;
+pub use libraries::Libraries;
 pub use workshop::{Commission, Workshop};
 
 /// What provisioning borrows from the run.
@@ -26,6 +29,8 @@ pub struct Site<'w> {
     /// Holds what is made once and serves many runs.
     pub cache: &'w Path,
     pub machine: &'w str,
+    /// Build again what has been built.
+    pub fresh: bool,
     /// Folders that a confined worker must not see into.
     pub private: &'w [PathBuf],
     pub announce: &'w dyn Fn(Notice) -> anyhow::Result<()>,

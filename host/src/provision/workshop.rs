@@ -7,11 +7,12 @@ use anyhow::{Context, Result};
 use metewand_protocol::{Digest, json::Object};
 
 use super::executable::{Finder, Resolved, Search};
+use super::installed::Surveyed;
 use super::interpreter::Interpreter;
-use super::{Notice, Site, environments};
+use super::{Libraries, Notice, Site, environments};
 use crate::manifest::{self, Form, Language, Program};
 use crate::plugins::Adapters;
-use crate::record::{Definition, Failure, Fault, Phase, PluginRecord, Tree};
+use crate::record::{Definition, Failure, Fault, Phase, PluginRecord, Tree, identity};
 use crate::worker::{Blueprint, Halt, Halted, LAUNCH_ADVICE, Secrets, variables};
 use crate::{bundle, program};
 
@@ -25,6 +26,7 @@ pub struct Workshop<'a, 'w> {
     /// They keep other runs of the same benchmark out of those folders meanwhile.
     pub(super) locks: Vec<std::fs::File>,
     environments: HashMap<(String, bool), Result<PathBuf, String>>,
+    pub(super) surveyed: Surveyed,
     sdks: PathBuf,
 }
 
@@ -35,6 +37,7 @@ pub struct Commission<'a> {
     pub plugins: Vec<PluginRecord>,
     pub rules: Object,
     pub threads: usize,
+    pub memory_limit: Option<u64>,
     /// False if no attempt will need it, so nothing slow is made for it.
     pub is_needed: bool,
 }
@@ -59,7 +62,7 @@ impl<'a, 'w> Workshop<'a, 'w> {
             site,
             finder: Finder::new(dir),
             builds: HashMap::new(),
-            locks: Vec::new(),
+            locks: Vec::new(), surveyed: Surveyed::default(),
             environments: HashMap::new(),
             sdks,
         })
@@ -77,58 +80,46 @@ impl<'a, 'w> Workshop<'a, 'w> {
             Err(Halt::Fault(fault)) => (Ready::default(), Some(*fault)),
             Err(halt) => return Err(halt),
         };
-        let programs = ready
-            .programs
-            .iter()
-            .map(|program| PathBuf::from(&program.command[0]))
-            .filter(|path| path.is_absolute());
-        let in_place: Vec<_> = programs.chain(declared.in_place.iter().cloned()).collect();
-        let interpreters = ready
-            .programs
-            .iter()
-            .flat_map(|program| &program.interpreter)
-            .flat_map(Interpreter::needs);
-        let needs = interpreters
-            .chain(in_place.iter().cloned())
-            .chain(ready.command.first().map(PathBuf::from).filter(|path| path.is_absolute()))
-            .chain([self.sdks.clone()])
-            .collect();
-        // A wrapper's script, say, is as much a part of the worker.
-        let options = commission.plugins.iter().flat_map(|plugin| plugin.options.values());
-        let of_plugins = options
-            .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice))
-            .filter_map(|value| Some(dir.join(value.as_str()?)));
-        let in_place = in_place.into_iter().chain(of_plugins).filter(|path| path.is_file());
-        let definition = Definition {
+        let variables = variables::for_worker(declared, ready.python.as_deref(), commission.threads, &self.sdks);
+        let search = Search { files: ready.built.as_ref().unwrap_or(&sources), path: &variables["PATH"], python: ready.python.as_deref() };
+        let folders_in = |name: &str| variables.get(name).into_iter().flat_map(std::env::split_paths).filter(|path| path.is_absolute() && !path.starts_with(&self.sdks)).collect::<Vec<_>>();
+        let in_place = [declared.in_place.iter().cloned().collect(), folders_in("PYTHONPATH"), folders_in("R_LIBS"), folders_in("R_LIBS_USER")].concat();
+        let library_path = folders_in("LD_LIBRARY_PATH");
+        let mut installed = self.installed(&ready.programs, in_place, search, library_path)?;
+
+        let interpreters: Vec<_> = ready.programs.iter().flat_map(|program| &program.interpreter).flat_map(Interpreter::needs).collect();
+        let others = installed.keys().chain(ready.command.first()).map(PathBuf::from).filter(|path| path.is_absolute() && !interpreters.iter().any(|folder| path.starts_with(folder)));
+        let needs = others.chain(interpreters.iter().cloned()).chain([self.sdks.clone()]).collect();
+
+        installed.extend(self.installed(&[], plugin_files(&commission.plugins, dir), search, Vec::new())?);
+        installed.insert("Metewand".to_owned(), identity(&(env!("CARGO_PKG_VERSION"), self.sdks.file_name())));
+        let mut definition = Definition {
             role: declared.role,
             form: Some(declared.form.clone()),
-            installed: in_place
-                .map(|path| Ok((path.to_string_lossy().into_owned(), store.digest_of(&path)?)))
-                .collect::<Result<_>>()?,
             env: declared.env.clone(),
             pass_env: declared.pass_env.clone(),
+            passed: Secrets::fingerprint(declared),
             plugins: commission.plugins,
             rules: commission.rules,
             built: ready.built,
+            installed,
             sources,
         };
+        let (libraries, changed) = Libraries::recall(identity(&definition), store)?;
+        definition.installed.extend(changed);
         Ok(Blueprint {
             id: store.define(&definition)?,
             adapters: commission.adapters,
-            variables: variables::for_worker(
-                declared,
-                ready.python.as_deref(),
-                commission.threads,
-                &self.sdks,
-            ),
             secrets: Secrets::of(declared),
             command: fault.map_or(Ok(ready.command), Err),
             private: self.site.private.to_vec(),
-            working_dir: Default::default(),
+            threads: commission.threads,
+            memory_limit: commission.memory_limit,
+            variables,
             needs,
+            libraries,
             declared,
             definition,
-            dir,
         })
     }
 
@@ -229,4 +220,10 @@ impl<'a, 'w> Workshop<'a, 'w> {
         }
         Err(fault.advice("Mend the environment's table, or install the tool that it needs.").into())
     }
+}
+
+/// The files that plugins' options name. A wrapper's script, say, is as much a part of the worker.
+fn plugin_files(plugins: &[PluginRecord], dir: &Path) -> Vec<PathBuf> {
+    let values = plugins.iter().flat_map(|plugin| plugin.options.values()).flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    values.filter_map(|value| Some(dir.join(value.as_str()?))).filter(|path| path.is_file()).collect()
 }

@@ -5,7 +5,7 @@ use std::time::Duration;
 use metewand_protocol::{Digest, Role};
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Limits, Point, StopReason};
+use super::{Fault, Point, StopReason};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -18,7 +18,6 @@ pub struct Attempt {
     pub points: Vec<Point>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub stop_reason: Option<StopReason>,
-    pub limits: Limits,
     /// The payload that holds a list of [`Log`]s, if any worker wrote one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub logs: Option<Digest>,
@@ -89,6 +88,11 @@ impl Outcome {
             Self::Failed(fault) => Some(fault),
             _ => None,
         }
+    }
+
+    /// Whether it would be the same again under the same limits.
+    pub fn is_over_limit(&self) -> bool {
+        matches!(self, Self::Skipped(_)) || self.fault().is_some_and(Fault::is_over_limit)
     }
 
     /// Whether a person should look into it.

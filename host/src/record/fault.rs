@@ -83,6 +83,11 @@ impl Fault {
         }
     }
 
+    /// Whether the implementation went over its `timeout` or its `memory`.
+    pub fn is_over_limit(&self) -> bool {
+        matches!(self.failure(), Failure::Timeout | Failure::MemoryLimit) && self.phase != Phase::Hello
+    }
+
     pub fn advice(self, advice: impl Into<String>) -> Self {
         Self { advice: Some(advice.into()), ..self }
     }

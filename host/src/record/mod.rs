@@ -15,7 +15,7 @@ pub use fault::{Failure, Fault, Phase, noun, one_line};
 pub use point::{Point, StopReason, StoredResult, as_float, from_float};
 pub use provenance::{Definition, Machine, PluginRecord, RunRecord};
 pub use series::{Budget, Context, Label, Limits, Series};
-pub use tree::{Dataset, Tree, TreeFile};
+pub use tree::{Dataset, Tree, TreeFile, tree_of};
 
 /// The digest of a record's JSON. Fields and map keys have a fixed order, so equal records agree.
 pub fn identity(record: &impl Serialize) -> Digest {

@@ -14,6 +14,8 @@ pub struct Point {
     pub control: Option<Value>,
     pub time: Nanos,
     pub implementation_time: Option<Nanos>,
+    pub cpu_time: Option<Nanos>,
+    pub peak_memory: Option<u64>,
     pub verdict: EvaluationVerdict,
     /// Why it is invalid.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -25,7 +27,7 @@ pub struct Point {
 }
 
 /// The payload that holds a result's envelope, which in turn names the payloads of its files.
-#[derive(Clone, Debug, Deserialize, Serialize)]
+#[derive(Clone, Debug, Deserialize, Eq, Hash, PartialEq, Serialize)]
 pub struct StoredResult {
     pub manifest: String,
     pub sha256: Digest,

@@ -21,6 +21,8 @@ pub struct Definition {
     pub installed: BTreeMap<String, Digest>,
     pub env: BTreeMap<String, String>,
     pub pass_env: BTreeSet<String>,
+    /// Changes with the values of `pass_env`, without telling them.
+    pub passed: Option<Digest>,
     /// An evaluator's list includes the validators of its problem's results.
     pub plugins: Vec<PluginRecord>,
     /// The schemas, semantics, ranking and input files that its table declares.
@@ -29,8 +31,8 @@ pub struct Definition {
 
 impl Definition {
     pub fn without_worker(role: Role, plugins: Vec<PluginRecord>, rules: Object) -> Self {
-        let (form, sources, built, installed, env, pass_env) = Default::default();
-        Self { role, form, sources, built, installed, env, pass_env, plugins, rules }
+        let (form, sources, built, installed, env, pass_env, passed) = Default::default();
+        Self { role, form, sources, built, installed, env, pass_env, passed, plugins, rules }
     }
 }
 

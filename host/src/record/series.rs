@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Nanos;
-use crate::manifest::{Ranking, Timing};
+use crate::manifest::{Ranking, Settings, Timing};
 
 #[derive(Clone, Debug)]
 pub struct Series {
@@ -39,6 +39,7 @@ pub struct Context {
     pub seed_index: u32,
     pub timing: Timing,
     pub threads: usize,
+    pub jobs: usize,
     pub warmup: u32,
     pub reuse_workers: bool,
     pub reuse_setup: bool,
@@ -59,6 +60,29 @@ pub struct Budget {
 pub struct Limits {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout: Option<Nanos>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory: Option<u64>,
+}
+
+impl From<Settings> for Limits {
+    fn from(settings: Settings) -> Self {
+        Self { timeout: settings.timeout.map(Into::into), memory: settings.memory }
+    }
+}
+
+impl Limits {
+    /// Whether something that kept within `other` might not keep within these.
+    pub fn are_tighter_than(&self, other: &Self) -> bool {
+        let bounds = |limits: &Self| [limits.timeout.map(|timeout| timeout.0), limits.memory].map(|limit| limit.unwrap_or(u64::MAX));
+        bounds(self).iter().zip(bounds(other)).any(|(ours, theirs)| *ours < theirs)
+    }
+}
+
+impl Context {
+    /// Equal for contexts that users know by the same names, whatever else has changed.
+    pub fn label(&self) -> Digest {
+        super::identity(&(&self.dataset, &self.dataset_parameters, &self.problem, &self.problem_parameters, &self.implementation, self.seed_index))
+    }
 }
 
 impl Series {

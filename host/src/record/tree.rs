@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use metewand_protocol::Digest;
+use metewand_protocol::{Digest, FileEntry};
 use serde::{Deserialize, Serialize};
 
 /// Files by relative path.
@@ -22,3 +22,16 @@ pub struct Dataset {
     pub manifest: String,
     pub files: Tree,
 }
+
+pub fn tree_of(entries: &[FileEntry]) -> Tree {
+    entries
+        .iter()
+        .map(|entry| {
+            (
+                entry.path.to_string(),
+                TreeFile { sha256: entry.sha256, size_bytes: entry.size_bytes, executable: false },
+            )
+        })
+        .collect()
+}
+

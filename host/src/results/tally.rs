@@ -96,13 +96,13 @@ impl Counts {
 impl Tally {
     /// A tally of nothing yet, to which [`Self::add`] brings each attempt.
     pub fn begin(store: &Store) -> Result<Self> {
-        let (run, finished) = store.last_run()?;
+        let (run, finished, in_view) = store.last_run()?;
         let state = match finished {
             true => State::Finished,
             false if store.has_another_writer() => State::Running,
             false => State::Interrupted,
         };
-        let counts = Planned { planned: run.planned, done: Counts::default() };
+        let counts = Planned { planned: in_view, done: Counts::default() };
         Ok(Self { benchmark: run.benchmark, run_id: run.id, state, counts, failures: Vec::new() })
     }
 

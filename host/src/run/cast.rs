@@ -7,6 +7,7 @@ use serde_json::{Value, json};
 
 use super::Order;
 use crate::manifest::{self, Checks};
+use crate::plan::Selection;
 use crate::plugins::{About, ProblemPlugins, Validators};
 use crate::provision::{Commission, Notice, Site, Workshop, fetch};
 use crate::record::{Definition, Fault, PluginRecord, Tree, identity};
@@ -26,6 +27,7 @@ pub struct Cast<'a> {
 pub struct DatasetPart<'a> {
     pub declared: &'a manifest::Dataset,
     pub definition: Digest,
+    pub described: Definition,
     pub files: Result<Tree, Fault>,
     pub materializer: Option<Blueprint<'a>>,
     pub validators: &'a Validators,
@@ -42,7 +44,8 @@ pub struct ProblemPart<'a> {
 impl<'a> Cast<'a> {
     pub fn new(order: &'a Order, site: Site) -> Halted<Self> {
         let benchmark = order.benchmark;
-        let needed = order.plan.needed(order.selection);
+        // Nothing is made for a look at the plan.
+        let needed = if site.store.is_writable() { order.plan.needed(order.selection) } else { Selection::uniform(benchmark, false) };
         let mut casting = Casting { order, site, workshop: Workshop::new(&benchmark.dir, site)? };
         Ok(Self {
             datasets: each(&needed.datasets, |position, is_needed| {
@@ -83,7 +86,7 @@ impl<'a> Casting<'a, '_> {
         let rules =
             rules([("files", json!(files.as_ref().ok())), ("schema", schema(&declared.checks))]);
         let plugins = records(self.order.lineup.about_dataset(position));
-        let (definition, materializer) = match declared.materializer.as_ref().zip(adapters.as_ref())
+        let (described, materializer) = match declared.materializer.as_ref().zip(adapters.as_ref())
         {
             Some((declared, adapters)) => {
                 let blueprint = self.workshop.blueprint(Commission {
@@ -91,21 +94,17 @@ impl<'a> Casting<'a, '_> {
                     adapters,
                     plugins,
                     rules,
-                    threads: UNTIMED_THREADS,
+                    threads: UNTIMED_THREADS, memory_limit: None,
                     is_needed,
                 })?;
-                (blueprint.id, Some(blueprint))
+                (blueprint.definition.clone(), Some(blueprint))
             }
             None => (
-                store.define(&Definition::without_worker(
-                    Role::DatasetMaterializer,
-                    plugins,
-                    rules,
-                ))?,
+                Definition::without_worker(Role::DatasetMaterializer, plugins, rules),
                 None,
             ),
         };
-        Ok(DatasetPart { declared, definition, files, materializer, validators })
+        Ok(DatasetPart { declared, definition: store.define(&described)?, described, files, materializer, validators })
     }
 
     fn files(&self, declared: &manifest::Dataset, is_needed: bool) -> Halted<Tree> {
@@ -135,7 +134,7 @@ impl<'a> Casting<'a, '_> {
                 ("hidden", json!(Some(&declared.hidden).filter(|hidden| !hidden.is_empty()))),
                 ("ranking", json!(declared.ranking)),
             ]),
-            threads: UNTIMED_THREADS,
+            threads: UNTIMED_THREADS, memory_limit: None,
             is_needed,
         })?;
         let deriver =
@@ -145,7 +144,7 @@ impl<'a> Casting<'a, '_> {
                     adapters,
                     plugins: records(adapters.about()),
                     rules: Object::new(),
-                    threads: UNTIMED_THREADS,
+                    threads: UNTIMED_THREADS, memory_limit: None,
                     is_needed,
                 })
             });
@@ -169,9 +168,7 @@ impl<'a> Casting<'a, '_> {
             declared: &declared.worker,
             adapters,
             plugins,
-            rules: Object::new(),
-            threads,
-            is_needed,
+            rules: Object::new(), threads, memory_limit: declared.settings.memory, is_needed,
         })
     }
 }

@@ -15,8 +15,12 @@ use crate::worker::{Blueprint, Halt, Halted};
 pub const PATIENCE: Duration = Duration::from_secs(3);
 
 impl<'a> Run<'a> {
-    pub fn check(&'a self) -> Halted<Vec<Mistake>> {
-        let (cast, mut job, mut mistakes) = (&self.cast, Job::new(self)?, Vec::new());
+    pub fn check(&self) -> Halted<Vec<Mistake>> {
+        self.with_seats(|seats| self.check_on(&seats[0]))
+    }
+
+    fn check_on(&'a self, seat: &'a crate::system::Seat) -> Halted<Vec<Mistake>> {
+        let (cast, mut job, mut mistakes) = (&self.cast, Job::new(self, seat)?, Vec::new());
         let unfetched = cast.datasets.iter().filter_map(|part| {
             Some(mistake(&part.declared.parameters.key, part.files.as_ref().err()?))
         });
@@ -57,7 +61,7 @@ impl<'a> Run<'a> {
             {
                 continue;
             }
-            let posed = match supply.pose(self, &comparison, job)? {
+            let posed = match supply.make(self, &comparison, job)? {
                 Ok(posed) => posed,
                 Err(unmade) => {
                     let is_made = supply.has_dataset();

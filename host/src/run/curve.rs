@@ -22,11 +22,12 @@ pub struct Pace {
     pub steps: u64,
     pub time: Duration,
     pub own_time: Option<Nanos>,
+    pub cpu_time: Option<Duration>,
 }
 
 impl Pace {
     pub fn new(budget: Budget) -> Self {
-        Self { budget, steps: 0, time: Duration::ZERO, own_time: Some(Nanos(0)) }
+        Self { budget, steps: 0, time: Duration::ZERO, own_time: Some(Nanos(0)), cpu_time: Some(Duration::ZERO) }
     }
 
     pub fn next_stride(&self) -> u64 {
@@ -42,6 +43,7 @@ impl Pace {
     pub fn add(&mut self, stride: &Stride) {
         self.steps += stride.steps;
         self.time += stride.time;
+        self.cpu_time = self.cpu_time.zip(stride.used.cpu_time).map(|(sum, more)| sum + more);
         self.own_time = self
             .own_time
             .zip(stride.own_time)

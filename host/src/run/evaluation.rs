@@ -82,13 +82,14 @@ impl Judge<'_, '_> {
             &problem.plugins.metrics
         };
         let verifier = Verifier { checks: &problem.declared.metrics_checks, validators, store };
-        let metrics = widen(
+        let mut metrics = widen(
             verifier.accept::<MetricsEnvelope>(&evaluator.output, METRICS)?.envelope.data,
             wide_metrics,
         )?;
         let reason = reason
             .filter(|reason| !reason.trim().is_empty())
             .map(|reason| one_line(&evaluator.blueprint.secrets.hide(&reason)));
+        metrics.values_mut().for_each(|value| evaluator.blueprint.secrets.hide_within(value));
         let mut evaluation = Evaluation { verdict, reason, metrics };
         if let Some(ranking) =
             context.ranking.as_ref().filter(|_| verdict != EvaluationVerdict::Invalid)

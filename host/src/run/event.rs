@@ -3,10 +3,13 @@
 use metewand_protocol::{Digest, Sdk};
 
 use crate::manifest::Key;
-use crate::record::{Attempt, Fault, RunRecord, Series};
+use crate::record::{Attempt, Fault, Limits, RunRecord, Series};
 
 pub enum Event<'a> {
-    Began(&'a RunRecord),
+    /// `unselected` attempts stand beside those that the run plans.
+    Began { run: &'a RunRecord, unselected: u64 },
+    /// So many of the planned attempts are in the store already.
+    Reused(u64),
     /// Untimed work has started, such as "dataset `numbers`".
     Making(String),
     Downloaded {
@@ -27,7 +30,7 @@ pub enum Event<'a> {
     Finished {
         series: &'a Series,
         repetition: u32,
-        id: &'a str,
+        id: &'a str, limits: Limits,
         attempt: &'a Attempt,
     },
     Warning(String),

@@ -8,21 +8,9 @@ use globset::Glob;
 use metewand_protocol::{DatasetManifest, FileEntry};
 
 use crate::manifest::nearest;
-use crate::record::{Dataset, Failure, Fault, Phase, Tree, TreeFile};
+use crate::record::{Dataset, Failure, Fault, Phase, Tree, TreeFile, tree_of};
 use crate::store::Store;
 use crate::worker::Halted;
-
-pub fn tree_of(entries: &[FileEntry]) -> Tree {
-    entries
-        .iter()
-        .map(|entry| {
-            (
-                entry.path.to_string(),
-                TreeFile { sha256: entry.sha256, size_bytes: entry.size_bytes, executable: false },
-            )
-        })
-        .collect()
-}
 
 /// `bytes` are those of the manifest, which lists `files`.
 pub fn publish(store: &Store, manifest: String, bytes: &[u8], mut files: Tree) -> Result<Dataset> {

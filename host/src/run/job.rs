@@ -1,4 +1,5 @@
-//! A job makes attempts one after another, with its own workers and its own copy of the dataset.
+//! A job makes attempts one after another, on its own cores, with its own workers and its own
+//! copy of the dataset.
 
 use std::ptr;
 use std::sync::{Arc, Weak};
@@ -12,7 +13,8 @@ use super::queue::{Ground, Task};
 use super::supply::Posed;
 use super::{Event, Run};
 use crate::manifest::Mistake;
-use crate::record::{Attempt, Failure, Limits, Outcome, short_id};
+use crate::record::{Attempt, Limits, Outcome, short_id};
+use crate::system::Seat;
 use crate::worker::{Halt, Halted};
 
 /// An attempt this quick is not worth a sync of the store beforehand.
@@ -23,23 +25,20 @@ pub struct Job<'a> {
     pub pool: Pool<'a>,
     pub copies: Copies<'a>,
     ground: Weak<Ground>,
-    /// For each implementation, whether its last attempt was short.
-    was_short: Vec<bool>,
+    /// For each implementation, how long its last attempt took.
+    pub last_took: Vec<Duration>,
 }
 
 impl<'a> Job<'a> {
-    pub fn new(run: &'a Run<'a>) -> anyhow::Result<Self> {
-        let was_short = vec![false; run.cast.implementations.len()];
-        let copies = Copies::new(run)?;
-        Ok(Self { run, pool: Pool::new(run, &copies)?, copies, ground: Weak::new(), was_short })
+    pub fn new(run: &'a Run<'a>, seat: &'a Seat) -> anyhow::Result<Self> {
+        let (copies, last_took) = (Copies::new(run)?, vec![Duration::MAX; run.cast.implementations.len()]);
+        Ok(Self { run, pool: Pool::new(run, seat, &copies)?, copies, ground: Weak::new(), last_took })
     }
 
     /// A mistake for each evaluator that would never see its problem's `semantics`.
     pub fn untaken_semantics(&mut self) -> Halted<Vec<Mistake>> {
         let mut mistakes = Vec::new();
-        for problem in
-            self.run.cast.problems.iter().filter(|problem| problem.declared.semantics.is_some())
-        {
+        for problem in self.run.cast.problems.iter().filter(|problem| problem.declared.semantics.is_some()) {
             let evaluator = match self.pool.take(&problem.evaluator, &mut Vec::new()) {
                 Ok(evaluator) => evaluator,
                 // Its attempts will say why it does not start.
@@ -47,13 +46,7 @@ impl<'a> Job<'a> {
                 Err(halt) => return Err(halt),
             };
             if !evaluator.offers(Capability::ProblemSemantics) {
-                let mistake = problem
-                    .declared
-                    .parameters
-                    .key
-                    .join("semantics")
-                    .mistake("the evaluator cannot take `semantics`")
-                    .in_name();
+                let mistake = problem.declared.parameters.key.join("semantics").mistake("the evaluator cannot take `semantics`").in_name();
                 mistakes.push(mistake.hint("it must offer the capability `problem_semantics`; `parameters` reach any evaluator"));
             }
             self.pool.retain(|_| false)?;
@@ -67,41 +60,40 @@ impl<'a> Job<'a> {
             return Err(Halt::Interrupted);
         }
         let entry = task.entry();
-        let mut attempt = match (&task.ground.dataset, entry.settled.get()) {
+        let attempt = match (&task.ground.dataset, entry.settled.get()) {
             (Err(unmade), _) => Attempt::clone(unmade),
-            (_, Some(settled)) => Attempt::clone(settled),
-            (Ok(dataset), None) => self.measure(task, dataset)?,
+            (_, Some(settled)) => Attempt { outcome: settled.clone(), ..Attempt::default() },
+            (Ok(posed), None) => self.measure(task, posed)?,
         };
-        let settings = self.run.benchmark().implementations[task.implementation()].settings;
-        attempt.limits = Limits { timeout: settings.timeout.map(Into::into) };
-        if let Some(outcome) = for_the_rest(&attempt.outcome) {
-            entry.settled.get_or_init(|| Box::new(Attempt { outcome, ..Attempt::default() }));
+        match &attempt.outcome {
+            Outcome::Failed(fault) if fault.is_over_limit() => drop(entry.settled.set(Outcome::Skipped(format!("in an earlier repetition, {}", fault.reason)))),
+            Outcome::NotApplicable(_) => drop(entry.settled.set(attempt.outcome.clone())),
+            _ => {}
         }
+        let limits = Limits::from(self.run.benchmark().implementations[task.implementation()].settings);
         let (series, repetition) = (&entry.series, task.repetition());
         let id = short_id(&(&self.run.record.id, series.id, repetition));
-        Ok((self.run.emit)(Event::Finished { series, repetition, id: &id, attempt: &attempt })?)
+        Ok((self.run.emit)(Event::Finished { series, repetition, id: &id, limits, attempt: &attempt })?)
     }
 
     pub fn finish(&mut self) -> Halted<()> {
         self.pool.retain(|_| false)
     }
 
-    fn measure(&mut self, task: &Task, dataset: &Posed) -> Halted<Attempt> {
+    fn measure(&mut self, task: &Task, posed: &Posed) -> Halted<Attempt> {
         self.enter(&task.ground)?;
         let position = task.implementation();
-        (self.run.emit)(Event::Starting {
-            series: &task.entry().series,
-            is_short: self.was_short[position],
-        })?;
+        (self.run.emit)(Event::Starting { series: &task.entry().series, is_short: self.last_took[position] < SHORT })?;
         loop {
-            let start = Instant::now();
-            self.run.signals.take_resumed();
-            let attempt = self.attempt(task, dataset)?;
-            // The clock ran on while the host was suspended, so the attempt is made again.
-            if !self.run.signals.take_resumed() {
-                self.was_short[position] = start.elapsed() < SHORT;
+            let (start, awake) = (Instant::now(), self.run.signals.stopwatch());
+            let attempt = self.attempt(task, posed)?;
+            // No figure can be trusted across a suspension, so the attempt is made again.
+            if !awake.was_suspended() {
+                self.last_took[position] = start.elapsed();
                 return Ok(attempt);
             }
+            (self.run.emit)(Event::Warning("the run was suspended during an attempt, which is made again".to_owned()))?;
+            self.pool.retain(|_| false)?;
         }
     }
 
@@ -111,24 +103,9 @@ impl<'a> Job<'a> {
             return Ok(());
         }
         self.ground = Arc::downgrade(ground);
-        let (cast, comparison) = (&self.run.cast, &ground.comparison);
-        let implementations =
-            comparison.implementations.iter().map(|&position| &cast.implementations[position]);
-        let taking_part = implementations.chain([&cast.problems[comparison.problem].evaluator]);
-        self.pool
-            .retain(|blueprint| taking_part.clone().any(|other| ptr::addr_eq(other, blueprint)))
-    }
-}
-
-/// The outcome of a series' remaining repetitions, if `outcome` decides them.
-fn for_the_rest(outcome: &Outcome) -> Option<Outcome> {
-    match outcome {
-        Outcome::Failed(fault)
-            if matches!(fault.failure(), Failure::Timeout | Failure::MemoryLimit) =>
-        {
-            Some(Outcome::Skipped(format!("in an earlier repetition, {}", fault.reason)))
-        }
-        Outcome::NotApplicable(_) => Some(outcome.clone()),
-        _ => None,
+        let cast = &self.run.cast;
+        let implementations = ground.lanes.iter().map(|(position, _)| &cast.implementations[*position]);
+        let taking_part = implementations.chain([&cast.problems[ground.comparison.problem].evaluator]);
+        self.pool.retain(|blueprint| taking_part.clone().any(|other| ptr::addr_eq(other, blueprint)))
     }
 }

@@ -1,4 +1,7 @@
 //! Carries out a plan, and tells its observers what happens.
+//!
+//! `cast` pins down the benchmark's parts, `survey` finds what the store has, and `queue` hands
+//! the rest to each `job`. `attempt` stages one, and `trial` is its sequence of requests.
 
 mod attempt;
 mod cast;
@@ -7,9 +10,11 @@ mod containment;
 mod copies;
 mod curve;
 mod dataset;
+mod dispatch;
 mod envelope;
 mod evaluation;
 mod event;
+mod forecast;
 mod inventory;
 mod job;
 mod output;
@@ -18,7 +23,9 @@ mod queue;
 mod scratch;
 mod setup;
 mod solver;
+mod sources;
 mod supply;
+mod survey;
 mod trial;
 mod working_copy;
 
@@ -38,8 +45,7 @@ use crate::system::{self, Signals};
 use crate::worker::{Halt, Halted};
 use cast::Cast;
 pub use event::{Event, Observer};
-use job::Job;
-use queue::Queue;
+pub use forecast::Forecast;
 use scratch::Scratch;
 
 /// What to run, all of it checked.
@@ -48,15 +54,18 @@ pub struct Order<'a> {
     pub plan: Plan<'a>,
     pub selection: &'a Selection,
     pub lineup: &'a Lineup,
+    /// Make and measure again what the store already has.
+    pub fresh: bool,
     /// The `--set` arguments, for the record.
     pub overrides: Vec<String>,
 }
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Ending {
-    Finished,
-    Interrupted,
-}
+/// Ctrl-C, or a request to terminate.
+#[derive(Debug, thiserror::Error)]
+#[error("interrupted; the attempts that had finished are kept, and the next run goes on from there")]
+pub struct Interrupted;
+
+type Emit<'a> = &'a (dyn Fn(Event) -> Result<()> + Sync);
 
 /// What all the parts of a run share.
 struct Run<'a> {
@@ -68,118 +77,57 @@ struct Run<'a> {
     signals: Signals,
     /// A limit on every request, in place of the manifest's.
     patience: Option<Duration>,
-    emit: &'a (dyn Fn(Event) -> Result<()> + Sync),
+    emit: Emit<'a>,
 }
 
 /// Each event reaches `observers` in their order.
-pub fn run(
-    order: &Order,
-    store: &Store,
-    observers: &mut [&mut (dyn Observer + Send)],
-) -> Result<Ending> {
+pub fn run(order: &Order, store: &Store, observers: &mut [&mut (dyn Observer + Send)]) -> Result<()> {
     let observers = Mutex::new(observers);
-    let emit = |event: Event| {
-        observers
-            .lock()
-            .unwrap_or_else(PoisonError::into_inner)
-            .iter_mut()
-            .try_for_each(|observer| observer.observe(&event))
-    };
-    let ended = unless_interrupted(Run::new(order, store, &emit).and_then(|run| run.carry_out()))?;
-    Ok(ended.map_or(Ending::Interrupted, |()| Ending::Finished))
+    let emit = |event: Event| observers.lock().unwrap_or_else(PoisonError::into_inner).iter_mut().try_for_each(|observer| observer.observe(&event));
+    conclude(Run::new(order, store, &emit).and_then(|run| run.carry_out()))
 }
 
-/// What is wrong with the workers; None if interrupted.
-pub fn check(
-    order: &Order,
-    store: &Store,
-    progress: &mut (dyn Observer + Send),
-) -> Result<Option<Vec<Mistake>>> {
+/// What is wrong with the workers.
+pub fn check(order: &Order, store: &Store, progress: &mut (dyn Observer + Send)) -> Result<Vec<Mistake>> {
     let progress = Mutex::new(progress);
-    // The faults are reported together at the end.
-    let emit = |event: Event| {
-        if matches!(event, Event::Unmade(..)) {
-            Ok(())
-        } else {
-            progress.lock().unwrap_or_else(PoisonError::into_inner).observe(&event)
-        }
+    let emit = |event: Event| match event {
+        // The faults are reported together at the end.
+        Event::Unmade(..) => Ok(()),
+        _ => progress.lock().unwrap_or_else(PoisonError::into_inner).observe(&event),
     };
-    unless_interrupted(
-        Run::new(order, store, &emit)
-            .and_then(|run| Run { patience: Some(check::PATIENCE), ..run }.check()),
-    )
+    conclude(Run::new(order, store, &emit).and_then(|run| Run { patience: Some(check::PATIENCE), ..run }.check()))
 }
 
-fn unless_interrupted<T>(ended: Halted<T>) -> Result<Option<T>> {
-    match ended {
-        Ok(value) => Ok(Some(value)),
-        Err(Halt::Interrupted) => Ok(None),
-        Err(Halt::Host(error)) => Err(error),
-        Err(Halt::Fault(_) | Halt::NotApplicable(_)) => {
-            unreachable!("these end an attempt, not the run")
-        }
-    }
+/// What [`run`] would do. With a store that only reads, nothing is made or changed.
+pub fn forecast(order: &Order, store: &Store) -> Result<Vec<Forecast>> {
+    conclude(Run::new(order, store, &|_| Ok(())).and_then(|run| run.forecast()))
+}
+
+fn conclude<T>(ended: Halted<T>) -> Result<T> {
+    ended.map_err(|halt| match halt {
+        Halt::Interrupted => Interrupted.into(),
+        Halt::Host(error) => error,
+        Halt::Fault(_) | Halt::NotApplicable(_) => unreachable!("these end an attempt, not the run"),
+    })
 }
 
 impl<'a> Run<'a> {
-    fn new(
-        order: &'a Order,
-        store: &'a Store,
-        emit: &'a (dyn Fn(Event) -> Result<()> + Sync),
-    ) -> Halted<Self> {
-        let (signals, record, scratch) = (
-            Signals::install().context("cannot listen for signals")?,
-            record(order)?,
-            Scratch::new()?,
-        );
+    fn new(order: &'a Order, store: &'a Store, emit: Emit<'a>) -> Halted<Self> {
+        let (signals, record) = (Signals::install().context("cannot listen for signals")?, record(order)?);
+        let scratch = Scratch::new(&record.id, store)?;
         let announce = |notice: Notice| match notice {
             Notice::Making(what) => emit(Event::Making(what)),
             Notice::Downloaded { bytes, of } => emit(Event::Downloaded { bytes, of }),
             Notice::Failed(key, fault) => emit(Event::Unmade(key, fault)),
         };
         let cache = &scratch.cache()?;
-        let private =
-            [&order.benchmark.dir, store.dir(), scratch.root(), cache].map(Path::to_owned);
-        let private = &private
-            .into_iter()
-            .chain(std::env::home_dir().filter(|home| home != "/"))
-            .collect::<Vec<_>>();
-        let site = Site {
-            store,
-            signals: &signals,
-            cache,
-            private,
-            machine: &record.machine.kind(),
-            announce: &announce,
-        };
-        Ok(Self {
-            cast: Cast::new(order, site)?,
-            order,
-            record,
-            store,
-            scratch,
-            signals,
-            patience: None,
-            emit,
-        })
+        let private = [&order.benchmark.dir, store.dir(), scratch.root(), cache].map(Path::to_owned);
+        let private = &private.into_iter().chain(std::env::home_dir().filter(|home| home != "/")).collect::<Vec<_>>();
+        let site = Site { store, signals: &signals, cache, private, fresh: order.fresh, machine: &record.machine.kind(), announce: &announce };
+        Ok(Self { cast: Cast::new(order, site)?, order, record, store, scratch, signals, patience: None, emit })
     }
 
-    fn carry_out(&self) -> Halted<()> {
-        let mut job = Job::new(self)?;
-        self.benchmark()
-            .document
-            .refuse_any(job.untaken_semantics()?)
-            .map_err(anyhow::Error::from)?;
-        (self.emit)(Event::Began(&self.record))?;
-        let mut queue = Queue::new(self);
-        while let Some(task) = queue.next(&mut job)? {
-            job.take_on(&task)?;
-        }
-        job.finish()?;
-        Ok((self.emit)(Event::Ended)?)
-    }
-
-    fn benchmark(&self) -> &Benchmark {
+    fn benchmark(&self) -> &'a Benchmark {
         self.order.benchmark
     }
 }
@@ -189,9 +137,7 @@ fn record(order: &Order) -> Result<RunRecord> {
     Ok(RunRecord {
         id: short_id(&(now, std::process::id(), &machine.hostname)),
         benchmark: order.benchmark.name.clone(),
-        manifest: std::path::absolute(&order.benchmark.document.path)?
-            .to_string_lossy()
-            .into_owned(),
+        manifest: std::path::absolute(&order.benchmark.document.path)?.to_string_lossy().into_owned(),
         overrides: order.overrides.clone(),
         started_at: humantime::format_rfc3339_seconds(now).to_string(),
         product_version: env!("CARGO_PKG_VERSION").to_owned(),

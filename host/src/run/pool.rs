@@ -4,18 +4,24 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::ptr;
 
+use metewand_plugin_api::UsageQuery;
 use metewand_protocol::{Digest, Role};
 
+use super::sources::Sources;
 use super::{Event, Run};
-use crate::record::{Failure, Fault, Log};
-use crate::worker::{Blueprint, Folders, Halt, Halted, Worker};
+use crate::manifest::Key;
+use crate::record::{Failure, Fault, Log, Phase};
+use crate::system::Seat;
+use crate::worker::{Blueprint, Halt, Halted, Place, Worker};
 
 /// Each idle worker holds memory that the one being measured might need.
 const MOST_IDLE: usize = 32;
 
 pub struct Pool<'a> {
     run: &'a Run<'a>,
+    seat: &'a Seat,
     idle: Vec<Worker<'a>>,
+    sources: HashMap<&'a Key, Sources>,
     /// Workers that never answered `hello`. Waiting for that once is enough.
     silent: HashMap<Digest, Box<Fault>>,
     /// Hold the working copies that implementations see, and those that only evaluators do.
@@ -27,11 +33,13 @@ pub struct Pool<'a> {
 }
 
 impl<'a> Pool<'a> {
-    pub fn new(run: &'a Run<'a>, copies: &super::copies::Copies) -> anyhow::Result<Self> {
+    pub fn new(run: &'a Run<'a>, seat: &'a Seat, copies: &super::copies::Copies) -> anyhow::Result<Self> {
         let folder = |purpose| run.scratch.folder(purpose);
         Ok(Self {
             run,
+            seat,
             idle: Vec::new(),
+            sources: HashMap::new(),
             silent: HashMap::new(),
             datasets: copies.public_folder.clone(),
             answers: copies.whole_folder.clone(),
@@ -65,15 +73,18 @@ impl<'a> Pool<'a> {
         if let Some(fault) = self.silent.get(&blueprint.id) {
             return Err(Halt::Fault(fault.clone()));
         }
-        let Run { scratch, store, signals, emit, .. } = self.run;
+        let Run { scratch, signals, emit, .. } = self.run;
         let parent =
             if blueprint.role() == Role::Implementation { &self.results } else { &self.others };
-        let working = blueprint.working_dir(&scratch.sources(&blueprint.declared.key), store)?;
-        let mut worker = Worker::launch(
-            blueprint,
-            Folders { working, read_only, own: scratch.name(parent, "worker") },
-            signals,
-        )?;
+        let sources = Sources::pristine(self.sources.remove(&blueprint.declared.key), blueprint, self.run)?;
+        let working = sources.working_dir.clone();
+        self.sources.insert(&blueprint.declared.key, sources);
+        let cores = match blueprint.role() {
+            Role::Implementation => self.seat.cores.iter().take(blueprint.threads).copied().collect(),
+            Role::ProblemEvaluator => self.seat.cores.clone(),
+            Role::DatasetMaterializer => self.seat.with_spare(),
+        };
+        let mut worker = Worker::launch(blueprint, Place { seat: self.seat, cores, working, read_only, own: scratch.name(parent, "worker") }, signals)?;
         worker.timeout = self.run.patience.or(worker.timeout);
         match worker.greet(self.run.benchmark().handshake_timeout) {
             Ok(sdk) => emit(Event::Greeted { definition: blueprint.id, sdk })?,
@@ -96,9 +107,29 @@ impl<'a> Pool<'a> {
         if self.idle.len() >= MOST_IDLE && worker.blueprint.role() == Role::Implementation {
             return self.end(&mut worker, true, logs);
         }
-        logs.extend(worker.take_logs());
+        if worker.blueprint.role() == Role::Implementation {
+            let usage = worker.usage(Phase::Reset, UsageQuery::default())?;
+            worker.gauge().rests(&usage);
+        }
+        self.collect(&mut worker, logs)?;
         self.idle.push(worker);
         Ok(())
+    }
+
+    /// Pauses the idle workers, but for `next`, so that a thread that one left running takes no
+    /// time from the attempt to come. Before a brief one, only those known to have such a thread.
+    pub fn hush(&mut self, next: &Blueprint, is_brief: bool) {
+        for worker in self.idle.iter_mut().filter(|worker| !ptr::addr_eq(worker.blueprint, next)) {
+            if !is_brief || worker.gauge().is_restless {
+                worker.pause();
+            }
+        }
+    }
+
+    fn collect(&self, worker: &mut Worker, logs: &mut Vec<Log>) -> anyhow::Result<()> {
+        logs.extend(worker.take_logs());
+        let loaded = std::mem::take(&mut worker.gauge().libraries).into_iter();
+        worker.blueprint.libraries.add(loaded.filter(|path| !path.starts_with(self.run.scratch.root())), self.run.store)
     }
 
     /// Ends a worker, by `shutdown` if it `is_sound`. Its work is done and judged by then, so
@@ -108,7 +139,7 @@ impl<'a> Pool<'a> {
             worker.terminate();
         }
         let ended = if is_sound { worker.shut_down() } else { Ok(()) };
-        logs.extend(worker.take_logs());
+        self.collect(worker, logs)?;
         match ended {
             Err(Halt::Fault(fault)) => Ok((self.run.emit)(Event::Warning(format!(
                 "{}: {}",

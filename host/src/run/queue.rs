@@ -1,4 +1,4 @@
-//! Turns the plan into attempts, one at a time, making each dataset when its turn comes.
+//! Turns the plan into the attempts that are left to do, making each dataset when its turn comes.
 
 use std::sync::{Arc, OnceLock};
 
@@ -6,9 +6,10 @@ use metewand_protocol::Digest;
 
 use super::job::Job;
 use super::supply::{Made, Posed, Supply};
-use super::{Run, setup};
+use super::{Event, Run, setup};
 use crate::plan::{Comparison, Lane, Turn, rounds};
-use crate::record::{Attempt, Budget, Context, Series};
+use crate::record::{Outcome, Series};
+use crate::store::Enrolled;
 use crate::worker::Halted;
 
 /// One attempt that is to be made.
@@ -21,33 +22,37 @@ pub struct Task {
 pub struct Ground {
     pub comparison: Comparison,
     pub dataset: Made<Posed>,
-    /// For each implementation of the comparison, for each of its configurations.
-    lanes: Vec<Vec<Entry>>,
+    /// The implementations that have something to do, each with its configurations.
+    pub lanes: Vec<(usize, Vec<Entry>)>,
 }
 
 pub struct Entry {
     pub series: Series,
-    setup_key: Option<Digest>,
-    /// The record for its remaining repetitions, once trying them would be pointless.
-    pub settled: OnceLock<Box<Attempt>>,
+    done: Vec<bool>,
+    /// What identifies its set-up, if that may be used again.
+    pub setup_key: Option<Digest>,
+    /// The outcome of its remaining repetitions, once trying them would be pointless.
+    pub settled: OnceLock<Outcome>,
 }
 
 impl Task {
     pub fn entry(&self) -> &Entry {
-        &self.ground.lanes[self.turn.lane][self.turn.configuration]
+        &self.ground.lanes[self.turn.lane].1[self.turn.configuration]
     }
 
     pub fn implementation(&self) -> usize {
-        self.ground.comparison.implementations[self.turn.lane]
-    }
-
-    /// What identifies its set-up, if that may be used again.
-    pub fn setup_key(&self) -> Option<Digest> {
-        self.entry().setup_key
+        self.ground.lanes[self.turn.lane].0
     }
 
     pub fn repetition(&self) -> u32 {
         self.turn.repetition
+    }
+}
+
+impl From<Enrolled> for Entry {
+    fn from(Enrolled { series, done, is_over_limit, .. }: Enrolled) -> Self {
+        let skipped = || Outcome::Skipped("an earlier repetition went over its limit".to_owned()).into();
+        Self { series, done, setup_key: None, settled: if is_over_limit { skipped() } else { OnceLock::new() } }
     }
 }
 
@@ -60,19 +65,8 @@ pub struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     pub fn new(run: &'a Run<'a>) -> Self {
-        let selected = run.order.plan.comparisons().filter_map(|mut comparison| {
-            let Comparison { dataset, problem, .. } = comparison;
-            comparison.implementations.retain(|&implementation| {
-                run.order.selection.holds(dataset, problem, implementation)
-            });
-            (!comparison.implementations.is_empty()).then_some(comparison)
-        });
-        Self {
-            run,
-            comparisons: Box::new(selected),
-            tasks: Box::new(std::iter::empty()),
-            supply: Supply::default(),
-        }
+        let is_selected = |each: &Comparison| each.implementations.iter().any(|&implementation| run.order.selection.holds(each.dataset, each.problem, implementation));
+        Self { run, comparisons: Box::new(run.order.plan.comparisons().filter(is_selected)), tasks: Box::new(std::iter::empty()), supply: Supply::default() }
     }
 
     pub fn next(&mut self, job: &mut Job<'a>) -> Halted<Option<Task>> {
@@ -81,75 +75,33 @@ impl<'a> Queue<'a> {
                 return Ok(Some(task));
             }
             let Some(comparison) = self.comparisons.next() else { return Ok(None) };
-            let dataset = self.supply.pose(self.run, &comparison, job)?;
-            let (mut lanes, mut order) = (Vec::new(), Vec::new());
-            for &position in &comparison.implementations {
-                let mut entries = self.enroll(&comparison, &dataset, position)?;
-                let declared = &self.run.benchmark().implementations[position];
-                if declared.reuse_setup && dataset.is_ok() {
-                    let named = job.setup_names(&self.run.cast.implementations[position])?;
-                    entries.iter_mut().for_each(|entry| {
-                        entry.setup_key = Some(setup::key(&named, &entry.series))
-                    });
-                }
-                order.push(Lane {
-                    groups: setup::groups(entries.iter().map(|entry| entry.setup_key)),
-                    repetitions: declared.settings.repetitions,
-                });
-                lanes.push(entries);
-            }
-            let turns = rounds(order);
-            let ground = Arc::new(Ground { comparison, dataset, lanes });
-            self.tasks = Box::new(turns.map(move |turn| Task { ground: ground.clone(), turn }));
+            let ground = Arc::new(self.ground(comparison, job)?);
+            let lane = |(_, entries): &(_, Vec<Entry>)| Lane { groups: setup::groups(entries.iter().map(|entry| entry.setup_key)), repetitions: entries[0].done.len() as u32 };
+            let tasks = rounds(ground.lanes.iter().map(lane).collect()).map(move |turn| Task { ground: ground.clone(), turn });
+            self.tasks = Box::new(tasks.filter(|task| !task.entry().done[task.repetition() as usize]));
         }
     }
 
-    fn enroll(
-        &self,
-        comparison: &Comparison,
-        dataset: &Made<Posed>,
-        position: usize,
-    ) -> anyhow::Result<Vec<Entry>> {
-        let Run { cast, store, record, .. } = self.run;
-        let benchmark = self.run.benchmark();
-        let (part, problem, implementation) = (
-            &cast.datasets[comparison.dataset],
-            &cast.problems[comparison.problem],
-            &benchmark.implementations[position],
-        );
-        let settings = implementation.settings;
-        let context = Context {
-            dataset: part.declared.name.clone(),
-            dataset_parameters: comparison.dataset_parameters.clone(),
-            dataset_digest: dataset.as_ref().ok().map(|posed| posed.digest),
-            posed_digest: dataset.as_ref().ok().map(|posed| posed.whole_digest),
-            problem: problem.declared.name.clone(),
-            problem_parameters: comparison.problem_parameters.clone(),
-            problem_contract_id: problem.contract.clone(),
-            ranking: problem.declared.ranking.clone(),
-            implementation: implementation.name.clone(),
-            implementation_definition: cast.implementations[position].id,
-            evaluator_definition: problem.evaluator.id,
-            seed: comparison.seeds.implementation,
-            seed_index: comparison.seeds.index,
-            timing: benchmark.timing,
-            threads: settings.threads,
-            warmup: settings.warmup,
-            reuse_workers: settings.reuse_workers,
-            reuse_setup: implementation.reuse_setup,
-            curve: implementation.curve.clone(),
-            budget: Budget { time: settings.max_time.into(), steps: settings.max_steps },
-            machine: record.machine.kind(),
-        };
-        let series = store.enroll(
-            context,
-            part.definition,
-            implementation.parameters.iter(),
-            settings.repetitions,
-        )?;
-        Ok(series
-            .into_iter()
-            .map(|series| Entry { series, setup_key: None, settled: OnceLock::new() })
-            .collect())
+    fn ground(&mut self, comparison: Comparison, job: &mut Job<'a>) -> Halted<Ground> {
+        let run = self.run;
+        let dataset = self.supply.make(run, &comparison, job)?;
+        let mut lanes = Vec::new();
+        for (lane, &position) in comparison.implementations.iter().enumerate() {
+            let standing = run.standing(&comparison, lane, Some(&dataset), run.order.fresh)?;
+            if !run.order.selection.holds(comparison.dataset, comparison.problem, position) {
+                continue;
+            }
+            (run.emit)(Event::Reused(standing.reused()))?;
+            if standing.reused() == standing.planned {
+                continue;
+            }
+            let mut entries: Vec<_> = standing.series.into_iter().map(Entry::from).collect();
+            if run.benchmark().implementations[position].reuse_setup && dataset.is_ok() {
+                let named = job.setup_names(&run.cast.implementations[position])?;
+                entries.iter_mut().for_each(|entry| entry.setup_key = Some(setup::key(&named, &entry.series)));
+            }
+            lanes.push((position, entries));
+        }
+        Ok(Ground { comparison, dataset, lanes })
     }
 }

@@ -1,36 +1,54 @@
 //! The folders that workers see. They lie in the system's temporary folder, outside the store.
 
+use std::fs::{DirBuilder, File};
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use anyhow::{Context, Result, ensure};
-
+use anyhow::{Context, Result, anyhow, ensure};
 use nix::unistd::{AccessFlags, access};
 
-use crate::system::{private_folder, remove_tree};
+use crate::record::identity;
+use crate::store::{Memo, Store};
+use crate::system::{is_full, private_folder, remove_tree};
+use crate::worker::Halt;
+
+const PREFIX: &str = "metewand-scratch-";
 
 pub struct Scratch {
     root: PathBuf,
     next: AtomicU64,
+    _in_use: File,
 }
 
 impl Scratch {
-    pub fn new() -> Result<Self> {
+    /// Also removes the folder of the last run on this store, which is left if that was killed.
+    pub fn new(run_id: &str, store: &Store) -> Result<Self> {
         let parent = std::env::temp_dir();
-        let make = || -> Result<PathBuf> {
-            let parent = parent.canonicalize()?;
-            ensure!(parent.to_str().is_some(), "its path is not UTF-8");
-            let owner_only = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-            Ok(tempfile::Builder::new()
-                .prefix("metewand-")
-                .permissions(owner_only)
-                .tempdir_in(parent)?
-                .keep())
-        };
-        let root = make().with_context(|| {
-            format!("cannot make a scratch folder in {}; set TMPDIR to another", parent.display())
-        })?;
-        Ok(Self { root, next: AtomicU64::new(0) })
+        let unusable = || format!("cannot make a scratch folder in {}; set TMPDIR to another", parent.display());
+        let root = parent.canonicalize().with_context(unusable)?.join(format!("{PREFIX}{run_id}"));
+        ensure!(root.to_str().is_some(), "{}: its path is not UTF-8", unusable());
+        let key = identity(&());
+        let is_ours = |last: &PathBuf| store.is_writable() && last.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX));
+        // A copy of a store remembers the original's folder, which may be in use.
+        if let Some(last) = store.recall(Memo::Scratch, key)?.filter(is_ours).filter(|last| File::open(last).is_ok_and(|last| last.try_lock().is_ok())) {
+            let _ = remove_tree(&last);
+        }
+        store.remember(Memo::Scratch, key, &root)?;
+        store.commit()?;
+        DirBuilder::new().mode(0o700).create(&root).with_context(unusable)?;
+        let in_use = File::open(&root).with_context(unusable)?;
+        // Not every file system locks folders.
+        let _ = in_use.try_lock();
+        Ok(Self { root, next: AtomicU64::new(0), _in_use: in_use })
+    }
+
+    /// A worker that fails on a full disk is not to blame, and neither would the next be.
+    pub fn unless_full(&self, halt: Halt) -> Halt {
+        match halt {
+            Halt::Fault(_) if is_full(&self.root) => anyhow!("the disk of {} is full. Make room, or set TMPDIR to another", self.root.display()).into(),
+            halt => halt,
+        }
     }
 
     pub fn root(&self) -> &Path {
@@ -48,11 +66,6 @@ impl Scratch {
             private_folder(cache).is_ok() && access(cache, AccessFlags::W_OK).is_ok()
         });
         usable.map_or_else(|| self.folder("cache"), |cache| Ok(cache.canonicalize()?))
-    }
-
-    /// The place for the sources of the worker at this key of the manifest.
-    pub fn sources(&self, worker: &crate::manifest::Key) -> PathBuf {
-        self.root.join("sources").join(crate::record::short_id(&worker.parts()))
     }
 
     /// A new, empty folder.

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use anyhow::Context as _;
+use metewand_plugin_api::UsageQuery;
 use metewand_protocol::json::Object;
 use metewand_protocol::*;
 
@@ -11,7 +12,10 @@ use super::copies::Views;
 use super::pool::text;
 use crate::record::{Failure, Fault, Nanos, Phase, Series, one_line};
 use crate::system::empty_folder;
-use crate::worker::{Halt, Halted, Worker};
+use crate::worker::{Halt, Halted, Timed, Worker};
+
+/// A peak below this may be that of a program's worker rather than the program.
+const PROGRAM_WORKER_BYTES: u64 = 32 << 20;
 
 pub struct Solver<'t, 'a> {
     pub worker: &'t mut Worker<'a>,
@@ -26,8 +30,17 @@ pub struct Stride {
     pub finished: bool,
     pub time: Duration,
     pub own_time: Option<Nanos>,
+    pub used: Used,
     /// `execute` is the stride that finishes, and whose writing is on the clock.
     written: Option<Written>,
+}
+
+/// What the implementation and its children used, where the launcher can tell.
+#[derive(Clone, Copy)]
+pub struct Used {
+    pub cpu_time: Option<Duration>,
+    /// Since the attempt began.
+    pub peak_memory: Option<u64>,
 }
 
 /// A result that the implementation has written, not yet verified.
@@ -72,6 +85,11 @@ impl Solver<'_, '_> {
         let request = SetupRequest(self.preparation(None));
         let time = self.worker.call(Phase::Setup, &request)?.time;
         self.worker.setup = key.map(|key| (key, time));
+        if key.is_some() {
+            // The attempts that share it are alike: each counts what it left, none its making.
+            self.worker.usage(Phase::Setup, UsageQuery { memory: true, ..UsageQuery::default() })?;
+            self.worker.start_over()?;
+        }
         Ok(time)
     }
 
@@ -102,8 +120,7 @@ impl Solver<'_, '_> {
         spent: Duration,
     ) -> Halted<Stride> {
         if self.steps() {
-            let answer =
-                self.worker.call_after(spent, Phase::Execute, &AdvanceRequest { steps })?;
+            let (answer, used) = self.metered(spent, &AdvanceRequest { steps })?;
             let AdvanceResponse { steps_done, finished, implementation_time_ns } = answer.response;
             if steps_done > steps || (steps_done == 0 && !finished) {
                 let fault = Fault::of(
@@ -118,7 +135,7 @@ impl Solver<'_, '_> {
                 steps: steps_done,
                 finished,
                 time: answer.time,
-                own_time: implementation_time_ns.map(Nanos),
+                own_time: implementation_time_ns.map(Nanos), used,
                 written: None,
             });
         }
@@ -126,16 +143,29 @@ impl Solver<'_, '_> {
             result_dir: self.result_dir()?,
             observation_control: control.cloned(),
         };
-        let answer = self.worker.call(Phase::Execute, &request)?;
+        let (answer, used) = self.metered(spent, &request)?;
         let ExecuteResponse { result, statistics, implementation_time_ns, .. } = answer.response;
         let written = Some(Written { manifest: result.manifest, statistics });
         Ok(Stride {
             steps: 1,
             finished: true,
             time: answer.time,
-            own_time: implementation_time_ns.map(Nanos),
+            own_time: implementation_time_ns.map(Nanos), used,
             written,
         })
+    }
+
+    /// Since the process was launched.
+    pub fn cpu_time(&mut self) -> Halted<Option<Duration>> {
+        Ok(self.worker.usage(Phase::Execute, UsageQuery::default())?.cpu_time)
+    }
+
+    fn metered<R: Request>(&mut self, spent: Duration, request: &R) -> Halted<(Timed<R::Response>, Used)> {
+        let before = self.cpu_time()?;
+        let answer = self.worker.call_after(spent, Phase::Execute, request)?;
+        let after = self.worker.usage(Phase::Execute, UsageQuery { memory: true, ..UsageQuery::default() })?;
+        let cpu_time = after.cpu_time.zip(before).map(|(after, before)| after.saturating_sub(before));
+        Ok((answer, Used { cpu_time, peak_memory: after.peak_memory_bytes }))
     }
 
     /// The result as it stands after `stride`.
@@ -147,6 +177,17 @@ impl Solver<'_, '_> {
         let SnapshotResponse { result, statistics } =
             self.worker.call(Phase::Snapshot, &request)?.response;
         Ok(Written { manifest: result.manifest, statistics })
+    }
+
+    /// A program is gone before the host can look at it, so its worker passes on the kernel's
+    /// figures, which leave that worker out. Only the host can add up processes side by side.
+    pub fn of_program(&self, statistics: &mut Object, sampled: Used) -> Halted<Used> {
+        let [cpu_time, peak] = ["cpu_time_ns", "peak_memory_bytes"].map(|name| statistics.remove(name)?.as_u64());
+        let peak_memory = peak.max(sampled.peak_memory.filter(|sampled| *sampled > PROGRAM_WORKER_BYTES));
+        match self.worker.blueprint.memory_limit.filter(|limit| peak_memory > Some(*limit)) {
+            Some(limit) => Err(crate::worker::over_memory_limit(limit, Phase::Execute).into()),
+            None => Ok(Used { cpu_time: cpu_time.map(Duration::from_nanos), peak_memory }),
+        }
     }
 
     /// Whether the process can serve another attempt.

@@ -9,10 +9,10 @@ use super::copies::Copies;
 use super::curve::{self, Pace};
 use super::evaluation::Judge;
 use super::output::Verifier;
-use super::solver::{Solver, Stride};
-use crate::manifest::Timing;
+use super::solver::{Solver, Stride, Used};
+use crate::manifest::{Form, Timing};
 use crate::record::{
-    Attempt, Failure, Fault, Nanos, Outcome, Phase, Point, StopReason, StoredResult,
+    Attempt, Failure, Fault, Outcome, Phase, Point, StopReason, StoredResult,
 };
 use crate::store::Store;
 use crate::worker::{Halted, Worker};
@@ -24,7 +24,16 @@ pub struct Trial<'t, 'a> {
     pub store: &'t Store,
     /// What identifies its set-up, if that may be used again.
     pub setup_key: Option<Digest>,
+    /// Whether attempts like it have been over in a moment.
+    pub is_brief: bool,
     pub attempt: &'t mut Attempt,
+}
+
+/// What the timing scope covers before the implementation begins to solve.
+#[derive(Clone, Copy, Default)]
+struct HeadStart {
+    time: Duration,
+    cpu_time: Duration,
 }
 
 impl Trial<'_, '_> {
@@ -34,6 +43,12 @@ impl Trial<'_, '_> {
         self.attempt.times_writing = Some(!self.solver.steps());
         let applicability_time = self.solver.check_applicability()?;
         self.warm_up()?;
+        self.hush();
+        let mut cpu_before = match context.timing {
+            Timing::ExecuteOnly => None,
+            Timing::PrepareAndExecute => self.solver.cpu_time()?,
+            Timing::ColdEndToEnd => Some(Duration::ZERO),
+        };
         let setup_time = self.solver.set_up(self.setup_key)?;
         let start_time = self.solver.worker.start_time + applicability_time;
         for control in controls(&context.curve) {
@@ -41,13 +56,14 @@ impl Trial<'_, '_> {
             self.attempt.prepare_time.get_or_insert(prepare_time.into());
             // The clock is a sum of intervals, which leaves out the host's own work between them.
             let head_start = match context.timing {
-                Timing::ExecuteOnly => Duration::ZERO,
-                Timing::PrepareAndExecute => prepare_time,
-                Timing::ColdEndToEnd => start_time + prepare_time,
+                Timing::ExecuteOnly => HeadStart::default(),
+                Timing::PrepareAndExecute => self.head_start(prepare_time, cpu_before)?,
+                Timing::ColdEndToEnd => self.head_start(start_time + prepare_time, cpu_before)?,
             };
             if self.solve(control, head_start)? != StopReason::Finished {
                 break;
             }
+            cpu_before = if cpu_before.is_some() { self.solver.cpu_time()? } else { None };
         }
         Ok(context.reuse_workers
             && context.timing != Timing::ColdEndToEnd
@@ -56,10 +72,11 @@ impl Trial<'_, '_> {
 
     /// Takes a prepared implementation from point to point. Under a `control`, the solver
     /// restarts for each point, so only where it ends is one.
-    fn solve(&mut self, control: Option<&Object>, head_start: Duration) -> Halted<StopReason> {
+    fn solve(&mut self, control: Option<&Object>, head_start: HeadStart) -> Halted<StopReason> {
         let context = &*self.solver.series.context;
         let mut pace = Pace::new(context.budget);
         loop {
+            self.hush();
             let stride = self.solver.stride(pace.next_stride(), control, pace.time)?;
             pace.add(&stride);
             let spent = if stride.finished { Some(StopReason::Finished) } else { pace.exhausted() };
@@ -76,7 +93,7 @@ impl Trial<'_, '_> {
                 let control = is_curve.then(|| {
                     control.map_or(pace.steps.into(), |control| Value::Object(control.clone()))
                 });
-                self.judge(stride, head_start + pace.time, pace.own_time, control)?;
+                self.judge(stride, &pace, head_start, control)?;
             }
             let reached = is_point
                 .then(|| curve::verdict(&self.attempt.points, context.ranking.as_ref()))
@@ -91,11 +108,14 @@ impl Trial<'_, '_> {
     fn judge(
         &mut self,
         stride: Stride,
-        time: Duration,
-        own_time: Option<Nanos>,
-        control: Option<Value>,
+        pace: &Pace, head_start: HeadStart, control: Option<Value>,
     ) -> Halted<()> {
-        let written = self.solver.write(stride)?;
+        let mut used = Used { cpu_time: pace.cpu_time, ..stride.used };
+        let mut written = self.solver.write(stride)?;
+        if matches!(self.solver.worker.blueprint.declared.form, Form::Program(_)) {
+            used = self.solver.of_program(&mut written.statistics, used)?;
+        }
+        written.statistics.values_mut().for_each(|value| self.solver.worker.blueprint.secrets.hide_within(value));
         let Solver { worker, series, problem, views } = &self.solver;
         self.copies.guard(Role::Implementation, Phase::Execute)?;
         let verifier = Verifier {
@@ -128,8 +148,10 @@ impl Trial<'_, '_> {
         self.attempt.outcome = reason.clone().map_or(Outcome::Ok, Outcome::Invalid);
         self.attempt.points.push(Point {
             control,
-            time: time.into(),
-            implementation_time: own_time,
+            time: (head_start.time + pace.time).into(),
+            implementation_time: pace.own_time,
+            cpu_time: used.cpu_time.map(|time| (head_start.cpu_time + time).into()),
+            peak_memory: used.peak_memory,
             verdict: evaluation.verdict,
             reason,
             metrics: evaluation.metrics,
@@ -140,6 +162,17 @@ impl Trial<'_, '_> {
             },
         });
         Ok(())
+    }
+
+    fn head_start(&mut self, time: Duration, cpu_before: Option<Duration>) -> Halted<HeadStart> {
+        Ok(HeadStart { time, cpu_time: self.solver.cpu_time()?.unwrap_or_default().saturating_sub(cpu_before.unwrap_or_default()) })
+    }
+
+    /// Keeps the evaluator's threads off the implementation's cores until its next request.
+    fn hush(&mut self) {
+        if !self.is_brief {
+            self.evaluator.pause();
+        }
     }
 
     /// Of a curve, a warm-up takes the first point.
@@ -163,7 +196,7 @@ impl Trial<'_, '_> {
                 return Err(fault.advice("Implement `reset`, or set `warmup = 0` in this implementation's own `run` table.").into());
             }
         }
-        Ok(())
+        self.solver.worker.start_over()
     }
 }
 

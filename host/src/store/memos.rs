@@ -1,4 +1,4 @@
-//! What was slow to make, by the identity of all that went into it.
+//! What a run has made or learnt that later ones need, by the identity of all that went into it.
 
 use anyhow::Result;
 use metewand_protocol::Digest;
@@ -8,21 +8,24 @@ use serde::de::DeserializeOwned;
 
 use super::{Json, Store};
 
+#[derive(Clone, Copy, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Memo {
+    Build,
+    Dataset,
+    Libraries,
+    /// The last run's scratch folder, which is still there if that run was killed.
+    Scratch,
+}
+
 impl Store {
-    pub fn recall<T: DeserializeOwned>(&self, key: Digest) -> Result<Option<T>> {
-        let select = "SELECT record FROM memos WHERE key = ?";
-        let memo = self
-            .connection()
-            .prepare_cached(select)?
-            .query_row([key.as_bytes()], |row| row.get(0))
-            .optional()?;
+    pub fn recall<T: DeserializeOwned>(&self, kind: Memo, key: Digest) -> Result<Option<T>> {
+        let select = "SELECT record FROM memos WHERE kind = ? AND key = ?";
+        let memo = self.connection().prepare_cached(select)?.query_row((<&str>::from(kind), key.as_bytes()), |row| row.get(0)).optional()?;
         Ok(memo.map(|Json(memo)| memo))
     }
 
-    pub fn remember(&self, key: Digest, memo: &impl Serialize) -> Result<()> {
-        self.writing()?
-            .prepare_cached("INSERT OR REPLACE INTO memos VALUES (?, ?)")?
-            .execute((key.as_bytes(), Json(memo)))?;
-        Ok(())
+    pub fn remember(&self, kind: Memo, key: Digest, memo: &impl Serialize) -> Result<()> {
+        self.write("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", (<&str>::from(kind), key.as_bytes(), Json(memo)))
     }
 }

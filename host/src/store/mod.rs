@@ -1,5 +1,7 @@
 //! The output directory: an SQLite database of attempts, and payload files by digest beside it.
 
+mod clean;
+mod ledger;
 mod lock;
 mod memos;
 mod payloads;
@@ -8,16 +10,22 @@ mod user_files;
 mod write;
 
 use std::fs::{self, File};
+use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result, bail};
+use nix::unistd::{AccessFlags, access};
+use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags};
 
+pub use ledger::{Enrolled, Enrollment, Policy};
+pub use memos::Memo;
 pub use read::{Found, Stored};
 pub use write::Recorder;
 
+const SCHEMA: &str = include_str!("schema.sql");
 const DATABASE: &str = "metewand.sqlite";
 /// "METE", which marks the database as ours.
 const APPLICATION_ID: i32 = 0x4d45_5445;
@@ -28,6 +36,8 @@ pub struct Store {
     connection: Mutex<Connection>,
     /// Held by the one writer; a store without it only reads.
     lock: Option<File>,
+    /// The run whose own attempts are in view, in place of the current ones.
+    only_run: Option<i64>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -47,10 +57,11 @@ impl Store {
             let is_new = !is_ours(&connection)?;
             connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")?;
             if is_new {
-                let schema = include_str!("schema.sql");
-                connection.execute_batch(&format!("BEGIN; {schema} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; COMMIT"))?;
+                connection.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; COMMIT"))?;
             }
-            Self::with(dir, connection, Some(lock))
+            let store = Self::with(dir, connection, Some(lock))?;
+            store.remove_payload_files(|name| name.starts_with(payloads::PARTIAL))?;
+            Ok(store)
         };
         create().with_context(|| format!("cannot use {} as the output directory", dir.display()))
     }
@@ -61,8 +72,11 @@ impl Store {
             if !dir.join(DATABASE).exists() {
                 return Ok(None);
             }
-            let connection =
-                Connection::open_with_flags(dir.join(DATABASE), OpenFlags::SQLITE_OPEN_READ_WRITE)?;
+            // Reading a database in this mode takes files beside it, which not everyone may make.
+            let is_at_rest = access(dir, AccessFlags::W_OK).is_err() && !dir.join(format!("{DATABASE}-wal")).exists();
+            let address = percent_encode(dir.join(DATABASE).as_os_str().as_bytes(), NON_ALPHANUMERIC).to_string();
+            let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI;
+            let connection = Connection::open_with_flags(format!("file:{address}?immutable={is_at_rest}"), flags)?;
             connection.execute_batch("PRAGMA query_only = true; BEGIN")?;
             is_ours(&connection)?.then(|| Self::with(dir, connection, None)).transpose()
         };
@@ -71,14 +85,28 @@ impl Store {
         Ok(store.ok_or_else(|| NoResults(dir.to_owned()))?)
     }
 
+    /// [`Self::open`], or an empty store where there is none yet.
+    pub fn peek(dir: &Path) -> Result<Self> {
+        Self::open(dir).or_else(|error| {
+            error.downcast::<NoResults>()?;
+            let connection = Connection::open_in_memory()?;
+            connection.execute_batch(SCHEMA)?;
+            Self::with(dir, connection, None)
+        })
+    }
+
     fn with(dir: &Path, connection: Connection, lock: Option<File>) -> Result<Self> {
         connection.busy_timeout(Duration::from_secs(30))?;
         connection.set_prepared_statement_cache_capacity(64);
-        Ok(Self { dir: dir.to_owned(), connection: Mutex::new(connection), lock })
+        Ok(Self { dir: dir.to_owned(), connection: Mutex::new(connection), lock, only_run: None })
     }
 
     pub fn dir(&self) -> &Path {
         &self.dir
+    }
+
+    pub fn is_writable(&self) -> bool {
+        self.lock.is_some()
     }
 
     pub fn has_another_writer(&self) -> bool {
@@ -98,10 +126,21 @@ impl Store {
         Ok(connection)
     }
 
+    /// A store that only reads lets this pass, so that `plan` can take the path of a run.
+    fn write(&self, statement: &str, parameters: impl rusqlite::Params) -> Result<()> {
+        if self.is_writable() {
+            self.writing()?.prepare_cached(statement)?.execute(parameters).with_context(|| self.unwritable())?;
+        }
+        Ok(())
+    }
+
+    fn unwritable(&self) -> String {
+        format!("cannot write to the store in {}", self.dir.display())
+    }
+
     /// Makes what was written survive the death of this process.
     pub fn commit(&self) -> Result<()> {
-        self.writing()?.prepare_cached("COMMIT")?.execute([])?;
-        Ok(())
+        self.write("COMMIT", [])
     }
 
     /// Makes what was committed survive a power cut.

@@ -9,13 +9,14 @@ use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use metewand_protocol::Digest;
+use metewand_protocol::{Digest, ResultEnvelope};
 use rusqlite::OptionalExtension;
 
 use super::Store;
-use crate::record::{Log, Tree};
+use crate::record::{Log, StoredResult, Tree, TreeFile, tree_of};
 
 const LARGEST_ROW: u64 = 256 << 10;
+pub const PARTIAL: &str = "metewand-partial-";
 const FOLDER: &str = "metewand-payloads";
 
 impl Store {
@@ -23,9 +24,9 @@ impl Store {
         let digest = Digest::of(bytes);
         if bytes.len() as u64 <= LARGEST_ROW {
             let insert = "INSERT OR IGNORE INTO payloads VALUES (?, ?)";
-            self.writing()?.prepare_cached(insert)?.execute((digest.as_bytes(), bytes))?;
+            self.write(insert, (digest.as_bytes(), bytes))?;
         } else if !self.payload_path(digest).exists() {
-            self.write_payload(bytes)?;
+            self.write_payload(bytes, None)?;
         }
         Ok(digest)
     }
@@ -50,7 +51,7 @@ impl Store {
             }
             file.rewind()?;
         }
-        self.write_payload(file.take(size))
+        self.write_payload(file.take(size), expected)
     }
 
     pub fn keep_logs(&self, logs: &[Log]) -> Result<Option<Digest>> {
@@ -75,6 +76,14 @@ impl Store {
         Ok(bytes)
     }
 
+    /// A result's envelope, and the files that it lists.
+    pub fn result_files(&self, result: &StoredResult) -> Result<Tree> {
+        let bytes = self.payload(result.sha256)?;
+        let mut files = tree_of(&ResultEnvelope::parse(&bytes)?.files);
+        files.insert(result.manifest.clone(), TreeFile { sha256: result.sha256, size_bytes: bytes.len() as u64, executable: false });
+        Ok(files)
+    }
+
     /// Writes the files of `tree` as new files below `dir`.
     pub fn check_out(&self, tree: &Tree, dir: &Path) -> Result<()> {
         fs::create_dir_all(dir)?;
@@ -93,7 +102,7 @@ impl Store {
         Ok(())
     }
 
-    fn copy_payload(&self, digest: Digest, to: impl Write) -> Result<()> {
+    pub fn copy_payload(&self, digest: Digest, to: impl Write) -> Result<()> {
         let select = "SELECT bytes FROM payloads WHERE digest = ?";
         let row: Option<Vec<u8>> = self
             .connection()
@@ -117,14 +126,27 @@ impl Store {
         Ok(())
     }
 
-    fn write_payload(&self, bytes: impl Read) -> Result<Digest> {
+    /// Removes the large payloads, finished or not, whose names are `unwanted`.
+    pub(super) fn remove_payload_files(&self, unwanted: impl Fn(&str) -> bool) -> io::Result<()> {
+        let files = self.dir.join(FOLDER).read_dir().into_iter().flatten().flatten();
+        files.filter(|file| unwanted(&file.file_name().to_string_lossy())).try_for_each(|file| fs::remove_file(file.path()))
+    }
+
+    /// Bytes that are not the `expected` ones are not kept.
+    fn write_payload(&self, bytes: impl Read, expected: Option<Digest>) -> Result<Digest> {
+        if !self.is_writable() {
+            return Ok(Digest::of_reader(bytes)?.0);
+        }
         let folder = self.dir.join(FOLDER);
         let write = || -> io::Result<Digest> {
             fs::create_dir_all(&folder)?;
             let mut file = tempfile::Builder::new()
-                .prefix("partial-")
+                .prefix(PARTIAL)
                 .make_in(&folder, |path| File::create_new(path))?;
             let digest = copy(bytes, &mut file)?;
+            if expected.is_some_and(|expected| expected != digest) {
+                return Ok(digest);
+            }
             file.as_file().sync_data()?;
             file.persist(self.payload_path(digest))?;
             File::open(&folder)?.sync_all()?;

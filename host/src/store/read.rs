@@ -8,7 +8,7 @@ use metewand_protocol::{Digest, Sdk};
 use rusqlite::{OptionalExtension, Row};
 
 use super::{Json, NoResults, Store};
-use crate::record::{Attempt, Context, Definition, Log, RunRecord, Series};
+use crate::record::{Attempt, Definition, Log, RunRecord, Series};
 
 /// An attempt as it was stored.
 pub struct Stored {
@@ -28,40 +28,59 @@ pub struct Found {
 type Runs = HashMap<i64, Arc<RunRecord>>;
 
 impl Store {
-    /// The last run, and whether it reached the end of its plan.
-    pub fn last_run(&self) -> Result<(RunRecord, bool)> {
-        let select = "SELECT record, finished FROM runs ORDER BY id DESC LIMIT 1";
-        let run = self.connection().query_row(select, [], |row| row.try_into()).optional()?;
-        let (Json(run), finished) = run.ok_or_else(|| NoResults(self.dir.clone()))?;
-        Ok((run, finished))
+    /// The last run, whether it reached the end of its plan, and how many attempts that comes to.
+    pub fn last_run(&self) -> Result<(RunRecord, bool, u64)> {
+        let select = "SELECT record, finished, iif(?1, (SELECT count(*) FROM attempts WHERE run = ?1), in_view)
+            FROM runs WHERE id = coalesce(?1, id) ORDER BY id DESC LIMIT 1";
+        let run = self.connection().query_row(select, [self.only_run], |row| row.try_into()).optional()?;
+        let (Json(run), finished, in_view): (_, _, i64) = run.ok_or_else(|| NoResults(self.dir.clone()))?;
+        Ok((run, finished, in_view as u64))
     }
 
-    /// Visits each attempt of the manifest as last run, series by series.
+    /// Every run, with the number of attempts that it measured.
+    pub fn history(&self) -> Result<Vec<(RunRecord, i64)>> {
+        let connection = self.connection();
+        let mut select = connection.prepare(
+            "SELECT record, coalesce(measured, 0) FROM runs
+             LEFT JOIN (SELECT run, count(*) AS measured FROM attempts GROUP BY run) ON run = id ORDER BY id",
+        )?;
+        Ok(select.query_map([], |row| Ok((row.get::<_, Json<_>>(0)?.0, row.get(1)?)))?.collect::<Result<_, _>>()?)
+    }
+
+    /// Puts the attempts that one run measured in view, if just one run's ID starts with `prefix`.
+    pub fn narrowed_to(self, prefix: &str) -> Result<Option<Self>> {
+        let matching: Vec<_> = self.runs()?.into_iter().filter(|(_, run)| run.id.starts_with(prefix)).collect();
+        Ok((matching.len() == 1).then(|| Self { only_run: Some(matching[0].0), ..self }))
+    }
+
+    /// Visits each attempt in view, series by series: those of the manifest as last run.
     pub fn visit(&self, mut visitor: impl FnMut(&Series, Stored) -> Result<()>) -> Result<()> {
         let runs = self.runs()?;
         let connection = self.connection();
         let mut contexts = connection.prepare("SELECT record FROM contexts WHERE id = ?")?;
-        let mut attempts = connection.prepare(
-            "SELECT attempt_id, run, repetition, record FROM attempts
-             WHERE series = ? AND repetition < ? AND NOT retired ORDER BY repetition",
-        )?;
-        let mut planned = connection.prepare(
-            "SELECT series.id, context, implementation_parameters, repetitions
-             FROM planned JOIN series ON series.id = planned.series ORDER BY position",
-        )?;
-        let mut last: Option<(i64, Arc<Context>)> = None;
-        for row in planned.query_map([], |row| row.try_into())? {
-            let (id, context_id, Json(implementation_parameters), repetitions): (_, _, _, u32) =
-                row?;
-            let context = match last.take() {
-                Some((last_id, context)) if last_id == context_id => context,
-                _ => Arc::new(contexts.query_row([context_id], |row| row.get::<_, Json<_>>(0))?.0),
+        let attempts = match self.only_run {
+            Some(run) => format!("attempts JOIN series ON series.id = attempts.series WHERE run = {run} ORDER BY series.id, repetition"),
+            None => "planned CROSS JOIN series ON series.id = planned.series CROSS JOIN attempts ON attempts.series = series.id
+                WHERE repetition < repetitions AND NOT retired ORDER BY position, repetition"
+                .to_owned(),
+        };
+        let mut attempts = connection.prepare(&format!("SELECT attempt_id, run, repetition, record, series.id, context, implementation_parameters FROM {attempts}"))?;
+        let mut rows = attempts.query([])?;
+        let mut last: Option<(i64, Series)> = None;
+        while let Some(row) = rows.next()? {
+            let (id, context_id) = (row.get(4)?, row.get(5)?);
+            let series = match last.take() {
+                Some((_, series)) if series.id == id => series,
+                other => {
+                    let context = match other.filter(|(last_id, _)| *last_id == context_id) {
+                        Some((_, series)) => series.context,
+                        None => Arc::new(contexts.query_row([context_id], |row| row.get::<_, Json<_>>(0))?.0),
+                    };
+                    Series { id, context, implementation_parameters: row.get::<_, Json<_>>(6)?.0 }
+                }
             };
-            last = Some((context_id, context.clone()));
-            let series = Series { id, context, implementation_parameters };
-            for attempt in attempts.query_map((id, repetitions), |row| stored(row, &runs))? {
-                visitor(&series, attempt?)?;
-            }
+            visitor(&series, stored(row, &runs)?)?;
+            last = Some((context_id, series));
         }
         Ok(())
     }

@@ -3,6 +3,8 @@
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY,
     record TEXT NOT NULL,
+    -- The attempts that it planned, and those that stood outside its selection.
+    in_view INTEGER NOT NULL,
     finished INTEGER NOT NULL DEFAULT 0
 ) STRICT;
 
@@ -16,10 +18,13 @@ CREATE TABLE definitions (
 CREATE TABLE contexts (
     id INTEGER PRIMARY KEY,
     digest BLOB NOT NULL UNIQUE,
+    label BLOB NOT NULL,
     record TEXT NOT NULL,
     -- The definition that made the dataset. Results depend only on the dataset's content.
     dataset_definition TEXT NOT NULL
 ) STRICT;
+
+CREATE INDEX labels ON contexts (label);
 
 CREATE TABLE series (
     id INTEGER PRIMARY KEY,
@@ -44,6 +49,8 @@ CREATE TABLE attempts (
     -- Set once a later run has taken this repetition up again.
     retired INTEGER NOT NULL DEFAULT 0,
     status TEXT NOT NULL,
+    over_limit INTEGER NOT NULL,
+    limits TEXT NOT NULL,
     record TEXT NOT NULL
 ) STRICT;
 
@@ -55,10 +62,11 @@ CREATE TABLE payloads (
     bytes BLOB NOT NULL
 ) STRICT;
 
--- Builds and the like, by the identity of their inputs. Any of them can be made again.
 CREATE TABLE memos (
-    key BLOB PRIMARY KEY,
-    record TEXT NOT NULL
+    kind TEXT NOT NULL,
+    key BLOB NOT NULL,
+    record TEXT NOT NULL,
+    UNIQUE (kind, key)
 ) STRICT;
 
 -- The digests of users' files, so that an unchanged one is not read again.

@@ -48,11 +48,7 @@ impl Store {
                 };
                 if is_settled {
                     let insert = "INSERT OR REPLACE INTO hashed_files VALUES (?, ?, ?)";
-                    self.writing()?.prepare_cached(insert)?.execute((
-                        key,
-                        Json(stamp),
-                        Json(digest),
-                    ))?;
+                    self.write(insert, (key, Json(stamp), Json(digest)))?;
                 }
                 digest
             }

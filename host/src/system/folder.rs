@@ -47,3 +47,11 @@ pub fn private_folder(dir: &Path) -> anyhow::Result<()> {
         .create(dir)
         .with_context(|| format!("cannot create {}", dir.display()))
 }
+
+/// Whether the file system of `dir` has next to no room left.
+pub fn is_full(dir: &Path) -> bool {
+    nix::sys::statvfs::statvfs(dir).is_ok_and(|disk| {
+        let is_out_of_names = disk.files() > 0 && disk.files_available() == 0;
+        is_out_of_names || (disk.blocks() > 0 && u128::from(disk.blocks_available()) * u128::from(disk.fragment_size()) < 64 << 10)
+    })
+}

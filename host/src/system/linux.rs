@@ -1,12 +1,16 @@
-//! Linux's own means: inotify, leases and `/proc`.
+//! Linux's own means: inotify, leases, affinity and `/proc`.
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::os::fd::AsRawFd;
+use std::os::linux::net::SocketAddrExt;
+use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::path::Path;
 
 use nix::errno::Errno;
 use nix::libc;
+use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
+use nix::unistd::Pid;
 use nix::sys::inotify::{AddWatchFlags as Flags, InitFlags, Inotify, WatchDescriptor};
 
 use super::Touch;
@@ -83,6 +87,32 @@ pub fn is_open_for_writing(file: File) -> bool {
         libc::fcntl(file.as_raw_fd(), libc::F_SETLEASE, libc::F_RDLCK)
     };
     Errno::result(leased) == Err(Errno::EAGAIN)
+}
+
+/// The cores that this process may use, the best for measuring first: whole ones before their
+/// second threads, and core 0, which takes most interrupts, last among its kind.
+pub fn usable_cores() -> Vec<usize> {
+    let allowed = sched_getaffinity(Pid::from_raw(0)).unwrap_or_default();
+    let mut cores: Vec<_> = (0..CpuSet::count()).filter(|&core| allowed.is_set(core) == Ok(true)).collect();
+    cores.sort_by_cached_key(|core| {
+        let siblings = fs::read_to_string(format!("/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list")).unwrap_or_default();
+        (siblings.trim().split([',', '-']).next() != Some(&core.to_string()), *core == 0)
+    });
+    cores
+}
+
+/// A name in the abstract namespace, which all users share and which ends with its process.
+pub type Claim = UnixDatagram;
+
+/// None if another run has the core at this level of crowding.
+pub fn claim(core: usize, level: u32) -> Option<Claim> {
+    UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!("metewand-core-{core}-{level}")).ok()?).ok()
+}
+
+/// Moves the calling thread. Where that is refused, the run is only slower.
+pub fn move_to(cores: &[usize]) {
+    let mut set = CpuSet::new();
+    let _ = cores.iter().try_for_each(|&core| set.set(core)).and_then(|()| sched_setaffinity(Pid::from_raw(0), &set));
 }
 
 /// Makes this process the parent of any descendant that loses its own.

@@ -1,6 +1,7 @@
 //! What the host needs from the operating system. All that is Linux-only lies behind `platform`,
 //! so that another Unix loses speed and figures rather than the build.
 
+mod cores;
 mod folder;
 mod machine;
 mod signals;
@@ -11,12 +12,13 @@ mod tree_stamp;
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod platform;
 
-pub use folder::{empty_folder, private_folder, remove_tree};
+pub use cores::{Seat, seats};
+pub use folder::{empty_folder, is_full, private_folder, remove_tree};
 pub use machine::{git_commit, machine};
 pub use platform::{Watcher, adopt_orphans, is_open_for_writing};
 pub use signals::Signals;
 pub use stamp::Stamp;
-pub use tree_stamp::tree_stamp;
+pub use tree_stamp::{Reach, tree_stamp};
 
 /// What happened to a watched file or folder.
 #[derive(Clone, Copy, Debug, Eq, Ord, PartialEq, PartialOrd)]

@@ -23,6 +23,18 @@ pub fn is_open_for_writing(_: File) -> bool {
     false
 }
 
+pub fn usable_cores() -> Vec<usize> {
+    Vec::new()
+}
+
+pub type Claim = ();
+
+pub fn claim(_: usize, _: u32) -> Option<Claim> {
+    None
+}
+
+pub fn move_to(_: &[usize]) {}
+
 pub fn adopt_orphans() {}
 
 pub fn processor() -> Option<String> {

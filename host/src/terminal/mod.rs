@@ -2,6 +2,7 @@
 
 mod diagnosis;
 mod figures;
+mod forecast;
 mod progress;
 mod summary;
 mod table;
@@ -10,6 +11,7 @@ mod tally;
 use std::io::Write;
 
 pub use diagnosis::diagnosis;
+pub use forecast::forecast;
 pub use progress::Progress;
 pub use summary::summary;
 pub use table::Table;

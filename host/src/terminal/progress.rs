@@ -19,6 +19,7 @@ pub struct Progress {
     bar: Option<ProgressBar>,
     download: Option<ProgressBar>,
     done: u64,
+    reused: u64,
     planned: u64,
     last_shown: Instant,
     mishaps: HashSet<String>,
@@ -29,7 +30,7 @@ impl Default for Progress {
         Self {
             bar: None,
             download: None,
-            done: 0,
+            done: 0, reused: 0,
             planned: 0,
             last_shown: Instant::now(),
             mishaps: HashSet::new(),
@@ -41,7 +42,12 @@ impl Observer for Progress {
     fn observe(&mut self, event: &Event) -> anyhow::Result<()> {
         self.download.take_if(|_| !matches!(event, Event::Downloaded { .. }));
         match event {
-            Event::Began(run) => {
+            Event::Reused(count) => {
+ self.done += count;
+ self.reused += count;
+ self.bar.iter().for_each(|bar| bar.inc(*count));
+ }
+            Event::Began { run, .. } => {
                 self.planned = run.planned;
                 self.bar = std::io::stderr()
                     .is_terminal()
@@ -77,10 +83,11 @@ impl Observer for Progress {
             Event::Warning(warning) => {
                 self.once(format!("{YELLOW}warning{YELLOW:#}: {}", printable(warning)))
             }
-            Event::Ended if self.bar.is_none() => {
-                say(format!("[{}/{}] done", self.done, self.planned))
+            Event::Ended => {
+                self.bar = None;
+                say(format!("measured {}, reused {}", self.done - self.reused, self.reused));
             }
-            Event::Starting { .. } | Event::Greeted { .. } | Event::Ended => {}
+            Event::Starting { .. } | Event::Greeted { .. } => {}
         }
         Ok(())
     }

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use metewand_protocol::{Digest, Role};
@@ -10,6 +9,7 @@ use metewand_protocol::{Digest, Role};
 use super::Secrets;
 use crate::manifest;
 use crate::plugins::Adapters;
+use crate::provision::Libraries;
 use crate::record::{Definition, Fault, Tree};
 use crate::store::Store;
 use crate::system::private_folder;
@@ -30,24 +30,14 @@ pub struct Blueprint<'a> {
     pub needs: Vec<PathBuf>,
     /// Folders that it has no business in.
     pub private: Vec<PathBuf>,
-    pub dir: &'a Path,
-    pub working_dir: Mutex<Option<PathBuf>>,
+    pub threads: usize,
+    pub memory_limit: Option<u64>,
+    pub libraries: Libraries,
 }
 
 impl Blueprint<'_> {
     pub fn role(&self) -> Role {
         self.declared.role
-    }
-
-    /// The manifest's place in the private copy of the worker's files, which is made below
-    /// `root` when first asked for.
-    pub fn working_dir(&self, root: &Path, store: &Store) -> Result<PathBuf> {
-        let mut made = self.working_dir.lock().unwrap_or_else(PoisonError::into_inner);
-        if made.is_none() {
-            let files = self.definition.built.as_ref().unwrap_or(&self.definition.sources);
-            *made = Some(lay_out(files, self.dir, root, store)?);
-        }
-        Ok(made.clone().unwrap_or_default())
     }
 }
 

@@ -3,7 +3,7 @@
 use std::os::fd::BorrowedFd;
 use std::time::{Duration, Instant};
 
-use metewand_plugin_api::{Exit, Kind, Process, Signal};
+use metewand_plugin_api::{Exit, Kind, Process, Signal, Usage, UsageQuery};
 use metewand_protocol::Role;
 use nix::errno::Errno;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -21,6 +21,7 @@ const KILL_WAIT: Duration = Duration::from_secs(10);
 pub struct Child<'a> {
     process: Box<dyn Process>,
     pub signals: &'a Signals,
+    is_paused: bool,
     pub stdout: Capture,
     pub stderr: Capture,
 }
@@ -29,6 +30,8 @@ pub struct Child<'a> {
 pub enum Break {
     #[error("no answer within {0:?}")]
     Timeout(Duration),
+    #[error("more than {0} bytes of memory")]
+    Memory(u64),
     #[error("interrupted")]
     Interrupted,
     #[error("{1}")]
@@ -52,9 +55,15 @@ pub struct Ready {
     stderr: bool,
 }
 
+impl Ready {
+    pub fn has_logs(&self) -> bool {
+        self.stdout || self.stderr
+    }
+}
+
 impl<'a> Child<'a> {
     pub fn new(process: Box<dyn Process>, signals: &'a Signals) -> Self {
-        Self { process, signals, stdout: Capture::default(), stderr: Capture::default() }
+        Self { process, signals, is_paused: false, stdout: Capture::default(), stderr: Capture::default() }
     }
 
     /// How the process exited, if it does so within `limit`. Without one, Ctrl-C ends the wait.
@@ -82,6 +91,7 @@ impl<'a> Child<'a> {
     /// Ends the process and all that it started. Should the launcher fail at that, dropping its
     /// handle is the last resort, so errors change nothing here.
     pub fn terminate(&mut self) {
+        let _ = self.resume();
         for (signal, limit) in [(Signal::Terminate, GRACE), (Signal::Kill, KILL_WAIT)] {
             if self.process.signal(signal).is_ok()
                 && matches!(self.await_exit(Some(limit)), Ok(Some(_)))
@@ -89,6 +99,20 @@ impl<'a> Child<'a> {
                 break;
             }
         }
+    }
+
+    /// A launcher that cannot pause a process leaves it running.
+    pub fn pause(&mut self) {
+        self.is_paused = self.is_paused || self.process.signal(Signal::Pause).is_ok();
+    }
+
+    pub fn resume(&mut self) -> Result<(), Break> {
+        let resumed = std::mem::take(&mut self.is_paused).then(|| self.process.signal(Signal::Resume));
+        resumed.unwrap_or(Ok(())).map_err(|error| Break::Plugin(Kind::Launcher, error))
+    }
+
+    pub fn usage(&mut self, query: &UsageQuery) -> Result<Usage, Break> {
+        self.process.usage(query).map_err(|error| Break::Plugin(Kind::Launcher, error))
     }
 
     pub fn wait(&self, awaiting: Awaiting, limit: Option<Duration>) -> Result<Ready, Break> {

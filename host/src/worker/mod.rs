@@ -4,6 +4,7 @@ mod blueprint;
 mod child;
 mod connection;
 mod faults;
+mod gauge;
 mod halt;
 mod logs;
 mod process;
@@ -11,7 +12,7 @@ pub mod variables;
 
 pub use blueprint::{Blueprint, LAUNCH_ADVICE, lay_out, manifest_place};
 pub use child::{Break, Child};
-pub use faults::ending;
+pub use faults::{ending, over_memory_limit};
 pub use halt::{Halt, Halted};
-pub use process::{Folder, Folders, Worker};
+pub use process::{Folder, Place, Timed, Worker};
 pub use variables::Secrets;

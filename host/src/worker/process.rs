@@ -4,20 +4,25 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use metewand_plugin_api::{Exit, Kind, Launch};
-use metewand_protocol::{Capability, FailureCode, Request, Sdk, ShutdownRequest, WorkerId};
+use metewand_plugin_api::{Exit, Kind, Launch, Usage, UsageQuery};
+use metewand_protocol::{Capability, FailureCode, Request, Role, Sdk, ShutdownRequest, WorkerId};
 use metewand_runtime::{SessionError, WorkerSession};
 
 use super::child::Child;
 use super::connection::{Connection, Limit};
+use super::gauge::Gauge;
 use super::{Blueprint, Halt, Halted, faults};
 use crate::record::{Failure, Fault, Log, Phase, one_line};
-use crate::system::{Signals, private_folder, remove_tree};
+use crate::system::{Seat, Signals, private_folder, remove_tree};
 
+/// No library is loaded in less.
+const QUICKEST_LOAD: Duration = Duration::from_micros(100);
 const SHUTDOWN_LIMIT: Duration = Duration::from_secs(10);
 
-/// The folders of one process. They are fixed at launch, so that a sandbox can mount them.
-pub struct Folders {
+/// Where one process runs. Its folders are fixed at launch, so that a sandbox can mount them.
+pub struct Place<'a> {
+    pub seat: &'a Seat,
+    pub cores: Vec<usize>,
     pub working: PathBuf,
     pub read_only: Vec<PathBuf>,
     /// Made for this process and removed after it; holds its output and its temporary files.
@@ -52,12 +57,12 @@ pub struct Folder(pub PathBuf);
 impl<'a> Worker<'a> {
     pub fn launch(
         blueprint: &'a Blueprint<'a>,
-        folders: Folders,
+        place: Place<'a>,
         signals: &'a Signals,
     ) -> Halted<Self> {
         let mut command = blueprint.command.clone()?;
-        command[0] = folders.working.join(&command[0]).to_string_lossy().into_owned();
-        let own = Folder(folders.own);
+        command[0] = place.working.join(&command[0]).to_string_lossy().into_owned();
+        let own = Folder(place.own);
         let (output, temporary) = (own.0.join("output"), own.0.join("tmp"));
         private_folder(&output)?;
         private_folder(&temporary)?;
@@ -74,11 +79,11 @@ impl<'a> Worker<'a> {
             role: blueprint.role(),
             command,
             environment,
-            working_dir: folders.working,
-            read_only: [folders.read_only, blueprint.needs.clone()].concat(),
+            working_dir: place.working,
+            read_only: [place.read_only, blueprint.needs.clone()].concat(),
             writable: vec![own.0.clone()],
             private: blueprint.private.clone(),
-            cpus: Vec::new(),
+            cpus: place.cores,
             attachment,
         };
         let start = Instant::now();
@@ -95,7 +100,7 @@ impl<'a> Worker<'a> {
             }
         })?;
         let start_time = start.elapsed();
-        let session = WorkerSession::new(Connection::new(Child::new(process, signals), channel));
+        let session = WorkerSession::new(Connection::new(Child::new(process, signals), channel, place.seat, blueprint.memory_limit));
         Ok(Self {
             blueprint,
             session,
@@ -114,6 +119,7 @@ impl<'a> Worker<'a> {
         let hello = hello
             .map_err(|error| faults::explain(error, Phase::Hello, self.blueprint, self.child()))?;
         self.start_time += self.session.channel().elapsed;
+        self.look_for_libraries(Phase::Hello)?;
         Ok(hello.sdk)
     }
 
@@ -133,7 +139,11 @@ impl<'a> Worker<'a> {
         phase: Phase,
         request: &R,
     ) -> Halted<Timed<R::Response>> {
-        self.call_within(self.timeout.map(|limit| Limit { whole: limit, spent }), phase, request)
+        let answer = self.call_within(self.timeout.map(|limit| Limit { whole: limit, spent }), phase, request);
+        if matches!(answer, Ok(_) | Err(Halt::NotApplicable(_))) {
+            self.look_for_libraries(phase)?;
+        }
+        answer
     }
 
     fn call_within<R: Request>(
@@ -152,6 +162,40 @@ impl<'a> Worker<'a> {
             Ok(response) => Ok(Timed { response, time: self.session.channel().elapsed }),
             Err(error) => Err(faults::explain(error, phase, self.blueprint, self.child())),
         }
+    }
+
+    /// An implementation is looked at in any case, for its figures.
+    fn look_for_libraries(&mut self, phase: Phase) -> Halted<()> {
+        if self.blueprint.role() != Role::Implementation && self.session.channel().elapsed > QUICKEST_LOAD {
+            self.usage(phase, UsageQuery { memory: true, ..UsageQuery::default() })?;
+        }
+        Ok(())
+    }
+
+    pub fn usage(&mut self, phase: Phase, query: UsageQuery) -> Halted<Usage> {
+        let usage = self.session.channel_mut().usage(query);
+        usage.map_err(|error| faults::explain(SessionError::Channel(error), phase, self.blueprint, self.child()))
+    }
+
+    /// Gives whether the process holds too much from before for the new peak to mean anything.
+    pub fn restart_peak(&mut self) -> Halted<bool> {
+        let usage = self.usage(Phase::Prepare, UsageQuery { restart_peak: true, memory: true, memory_limit: None })?;
+        Ok(self.gauge().wakes_large(&usage))
+    }
+
+    /// Restarts the peak, and takes what the process holds now as meant to stay.
+    pub fn start_over(&mut self) -> Halted<()> {
+        self.gauge().start_over();
+        self.restart_peak().map(drop)
+    }
+
+    pub fn gauge(&mut self) -> &mut Gauge {
+        &mut self.session.channel_mut().gauge
+    }
+
+    /// Its next request resumes it.
+    pub fn pause(&mut self) {
+        self.child().pause();
     }
 
     /// Asks the worker to exit, and ends it in any case.

@@ -11,6 +11,8 @@ use nix::sys::signal::Signal;
 use nix::sys::stat::Mode;
 use nix::unistd::{Pid, getppid, read};
 
+pub use super::meter::Meter;
+
 pub struct Cpus(Option<CpuSet>);
 
 impl Cpus {

@@ -5,6 +5,8 @@
 //! swept up every descendant. If the host dies, the keeper reads the end of the socket and sweeps.
 
 mod keeper;
+#[cfg(target_os = "linux")]
+mod meter;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod platform;
@@ -23,7 +25,7 @@ use nix::libc;
 use nix::poll::{PollFd, PollFlags, poll};
 
 use crate::pipes::never_block;
-use crate::{Error, Exit, Launch, Process, ProcessDescriptors, Result, Signal};
+use crate::{Error, Exit, Launch, Process, ProcessDescriptors, Result, Signal, Usage, UsageQuery};
 
 /// A killed process can linger in the kernel, on a stuck disk say. The keeper waits on alone.
 const RELEASE_WAIT_MS: u16 = 10_000;
@@ -64,7 +66,8 @@ fn start(program: &str, launch: &Launch, descriptors: Vec<(RawFd, OwnedFd)>) -> 
         descriptors.into_iter().map(|(child_fd, parent_fd)| FdMapping { parent_fd, child_fd });
     command.fd_mappings(mappings.collect()).map_err(io::Error::other)?;
 
-    Ok(Local { keeper: command.spawn()?, socket, exit: None })
+    let keeper = command.spawn()?;
+    Ok(Local { meter: platform::Meter::new(keeper.id()), keeper, socket, exit: None })
 }
 
 /// Takes `number` if it is free. `Command` hears of a failed exec through a descriptor of its own,
@@ -79,6 +82,7 @@ struct Local {
     keeper: Child,
     socket: UnixStream,
     exit: Option<Exit>,
+    meter: platform::Meter,
 }
 
 impl Process for Local {
@@ -91,11 +95,23 @@ impl Process for Local {
     }
 
     fn signal(&mut self, signal: Signal) -> Result<()> {
-        let number = if signal == Signal::Kill { libc::SIGKILL } else { libc::SIGTERM };
+        let number = match signal {
+            Signal::Terminate => libc::SIGTERM,
+            Signal::Kill => libc::SIGKILL,
+            Signal::Pause | Signal::Resume => {
+                use nix::sys::signal::Signal::{SIGCONT, SIGSTOP};
+                self.meter.signal_all(if signal == Signal::Pause { SIGSTOP } else { SIGCONT });
+                return Ok(());
+            }
+        };
         self.socket.write_all(&[number as u8]).or_else(|error| match error.kind() {
             ErrorKind::BrokenPipe | ErrorKind::ConnectionReset => Ok(()),
             _ => Err(error.into()),
         })
+    }
+
+    fn usage(&mut self, query: &UsageQuery) -> Result<Usage> {
+        Ok(self.meter.usage(query))
     }
 
     fn reap(&mut self) -> Result<Option<Exit>> {

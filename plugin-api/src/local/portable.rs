@@ -6,6 +6,20 @@ use std::os::fd::RawFd;
 use nix::libc;
 use nix::unistd::Pid;
 
+pub struct Meter;
+
+impl Meter {
+    pub fn new(_keeper: u32) -> Self {
+        Self
+    }
+
+    pub fn usage(&mut self, _: &crate::UsageQuery) -> crate::Usage {
+        crate::Usage::default()
+    }
+
+    pub fn signal_all(&mut self, _: nix::sys::signal::Signal) {}
+}
+
 pub struct Cpus;
 
 impl Cpus {

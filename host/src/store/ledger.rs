@@ -1,0 +1,114 @@
+//! Which attempts of a plan the store already has.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use metewand_protocol::{Digest, json::Object};
+use rusqlite::OptionalExtension;
+
+use super::{Json, Store};
+use crate::record::{Context, Limits, Series, Status, identity};
+
+/// The series of one implementation in one comparison.
+pub struct Enrollment {
+    pub context: Arc<Context>,
+    pub dataset_definition: Digest,
+    /// Of its first series in the whole plan.
+    pub position: i64,
+    pub repetitions: u32,
+    pub limits: Limits,
+    pub policy: Policy,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Policy {
+    /// It is not selected, so what is current stays in view and nothing is to do.
+    Observe,
+    /// What is missing or has failed is to do.
+    Resume,
+    Fresh,
+}
+
+pub struct Enrolled {
+    pub series: Series,
+    /// For each repetition, whether an attempt stands.
+    pub done: Vec<bool>,
+    /// Whether one of them went over a limit that still holds.
+    pub is_over_limit: bool,
+    /// Why earlier attempts no longer stand, if some did.
+    pub lapsed: Option<&'static str>,
+}
+
+impl Store {
+    pub fn clear_plan(&self) -> Result<()> {
+        self.write("DELETE FROM planned", [])
+    }
+
+    /// Puts a series for each of `parameters` in view, and retires its attempts that do not stand.
+    pub fn enroll(&self, enrollment: &Enrollment, parameters: impl Iterator<Item = Object>) -> Result<Vec<Enrolled>> {
+        let Enrollment { context, dataset_definition, policy, repetitions, .. } = enrollment;
+        let digest = identity(&**context);
+        let find_or_add = |find: &dyn Fn() -> Result<Option<i64>>, add: &dyn Fn() -> Result<()>| match find()? {
+            None if *policy != Policy::Observe => add().and_then(|()| find()),
+            found => Ok(found),
+        };
+        let context_id = find_or_add(&|| self.id("SELECT id FROM contexts WHERE digest = ?", [digest.as_bytes()]), &|| {
+            let insert = "INSERT INTO contexts (digest, label, record, dataset_definition) VALUES (?, ?, ?, ?)";
+            self.write(insert, (digest.as_bytes(), context.label().as_bytes(), Json(&**context), dataset_definition.to_string()))
+        })?;
+        let enroll = |(position, implementation_parameters): (i64, Object)| {
+            let key = (context_id, serde_json::to_string(&implementation_parameters)?);
+            let key = || (key.0, key.1.as_str());
+            let id = find_or_add(&|| self.id("SELECT id FROM series WHERE context = ? AND implementation_parameters = ?", key()), &|| {
+                self.write("INSERT INTO series (context, implementation_parameters) VALUES (?, ?)", key())
+            })?;
+            let series = Series { id: id.unwrap_or(-1), context: context.clone(), implementation_parameters };
+            let mut enrolled = Enrolled { series, done: vec![false; *repetitions as usize], is_over_limit: false, lapsed: None };
+            if id.is_some() {
+                self.write("INSERT OR REPLACE INTO planned VALUES (?, ?, ?)", (position, id, repetitions))?;
+                self.review(enrollment, &mut enrolled)?;
+            }
+            Ok(enrolled)
+        };
+        (enrollment.position..).zip(parameters).map(enroll).collect()
+    }
+
+    fn review(&self, Enrollment { limits, policy, .. }: &Enrollment, enrolled: &mut Enrolled) -> Result<()> {
+        let mut retired = Vec::new();
+        let select = "SELECT id, repetition, status, over_limit, limits FROM attempts WHERE series = ? AND NOT retired";
+        for row in self.connection().prepare_cached(select)?.query_map([enrolled.series.id], |row| {
+            let has_failed = row.get_ref(2)?.as_str()? == <&str>::from(Status::Failed);
+            Ok((row.get::<_, i64>(0)?, row.get::<_, u32>(1)?, has_failed, row.get::<_, bool>(3)?, row.get::<_, Json<Limits>>(4)?.0))
+        })? {
+            let (id, repetition, has_failed, is_over_limit, then) = row?;
+            let lapsed = match policy {
+                Policy::Fresh => Some("--fresh"),
+                _ if (is_over_limit && then != *limits) || limits.are_tighter_than(&then) => Some("a limit changed"),
+                Policy::Resume if has_failed && !is_over_limit => Some("it failed last time"),
+                _ => None,
+            };
+            if lapsed.is_some() {
+                enrolled.lapsed = lapsed;
+                retired.push(id);
+            } else if let Some(done) = enrolled.done.get_mut(repetition as usize) {
+                *done = true;
+                enrolled.is_over_limit |= is_over_limit;
+            }
+        }
+        retired.into_iter().try_for_each(|id| self.write("UPDATE attempts SET retired = 1 WHERE id = ?", [id]))
+    }
+
+    /// The context under which the same names and parameters were last measured, and the
+    /// definition that made its dataset.
+    pub fn last_measured(&self, like: &Context) -> Result<Option<(Context, Digest)>> {
+        let select = "SELECT contexts.record, json_quote(dataset_definition) FROM contexts
+            JOIN series ON series.context = contexts.id JOIN attempts ON attempts.series = series.id AND NOT retired
+            WHERE label = ? ORDER BY attempts.id DESC LIMIT 1";
+        let found = self.connection().prepare_cached(select)?.query_row([like.label().as_bytes()], |row| row.try_into()).optional()?;
+        Ok(found.map(|(Json(context), Json(definition))| (context, definition)))
+    }
+
+    fn id(&self, select: &str, parameters: impl rusqlite::Params) -> Result<Option<i64>> {
+        Ok(self.connection().prepare_cached(select)?.query_row(parameters, |row| row.get(0)).optional()?)
+    }
+}

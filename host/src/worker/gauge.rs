@@ -1,0 +1,54 @@
+//! What the host has learnt of a worker's use of memory and libraries, over its attempts.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use metewand_plugin_api::Usage;
+
+/// An allocator keeps about this much for itself.
+const SLACK: u64 = 32 << 20;
+/// Growth up to this is put down to libraries, if any were loaded meanwhile.
+const LIBRARY_ALLOWANCE: u64 = 256 << 20;
+/// More than a worker needs to get from its answer back to waiting.
+const IDLE_CPU_TIME: Duration = Duration::from_micros(500);
+
+#[derive(Default)]
+pub struct Gauge {
+    /// Loaded since they were last taken.
+    pub libraries: Vec<PathBuf>,
+    /// What it held when it had nothing to carry over, and whether it has loaded code since.
+    lean: Option<u64>,
+    has_loaded: bool,
+    cpu_time_at_rest: Option<Duration>,
+    /// Whether it has been seen to compute while it had no request.
+    pub is_restless: bool,
+}
+
+impl Gauge {
+    pub fn note(&mut self, usage: &mut Usage) {
+        self.has_loaded |= !usage.new_libraries.is_empty();
+        self.libraries.append(&mut usage.new_libraries);
+    }
+
+    pub fn rests(&mut self, usage: &Usage) {
+        self.cpu_time_at_rest = usage.cpu_time;
+    }
+
+    /// Takes the measure of a worker as an attempt begins, and gives whether it still holds
+    /// enough of an earlier attempt's memory to spoil this one's peak.
+    pub fn wakes_large(&mut self, usage: &Usage) -> bool {
+        self.is_restless |= usage.cpu_time.zip(self.cpu_time_at_rest.take()).is_some_and(|(now, then)| now > then + IDLE_CPU_TIME);
+        let has_loaded = std::mem::take(&mut self.has_loaded);
+        let Some(held) = usage.held_memory_bytes else { return false };
+        let lean = self.lean.get_or_insert(held);
+        if has_loaded && held < *lean + LIBRARY_ALLOWANCE {
+            *lean = held;
+        }
+        held > *lean + SLACK.max(*lean / 4)
+    }
+
+    /// What it holds next is meant to stay: a warm-up's work, or a set-up that is used again.
+    pub fn start_over(&mut self) {
+        self.lean = None;
+    }
+}

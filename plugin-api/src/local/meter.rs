@@ -1,0 +1,193 @@
+//! What a worker and its descendants use, as Linux tells any user through `/proc`.
+
+use std::collections::HashSet;
+use std::fs::{self, File};
+use std::os::unix::fs::FileExt;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use nix::sys::signal::{Signal, kill};
+use nix::time::{ClockId, clock_getcpuclockid};
+use nix::unistd::Pid;
+
+use crate::{Usage, UsageQuery};
+
+/// `/proc` counts in these ticks on every architecture that is still built.
+const TICK: Duration = Duration::from_millis(10);
+/// Companions this small beside the largest process, such as a wrapper, are not added to it.
+const NEGLIGIBLE: u64 = 8 << 20;
+
+pub struct Meter {
+    keeper: Pid,
+    members: Vec<Member>,
+    /// The CPU time of the descendants that have ended.
+    reaped: Duration,
+    /// Ends with the last process ID given out. While that stands, no process has been born.
+    load: Option<File>,
+    last_pid: u64,
+    peak: u64,
+    /// Shares are slow to add up, so when that was last done, and how long it took.
+    last_shares: (Instant, Duration),
+    libraries: HashSet<PathBuf>,
+}
+
+struct Member {
+    pid: Pid,
+    parent: Pid,
+    clock: ClockId,
+    status: File,
+    clear_refs: Option<File>,
+    code_size: u64,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Memory {
+    size: u64,
+    resident: u64,
+    peak: u64,
+    anonymous: u64,
+    code_size: u64,
+}
+
+impl Meter {
+    pub fn new(keeper: u32) -> Self {
+        Self {
+            keeper: Pid::from_raw(keeper as i32),
+            members: Vec::new(),
+            reaped: Duration::ZERO,
+            load: File::open("/proc/loadavg").ok(),
+            last_pid: 0,
+            peak: 0,
+            last_shares: (Instant::now(), Duration::ZERO),
+            libraries: HashSet::new(),
+        }
+    }
+
+    pub fn usage(&mut self, query: &UsageQuery) -> Usage {
+        let mut usage = Usage { cpu_time: self.cpu_time(), ..Usage::default() };
+        if query.restart_peak {
+            self.peak = 0;
+            for member in &mut self.members {
+                member.clear_refs.take_if(|file| file.write_at(b"5", 0).is_err());
+            }
+        }
+        if query.memory {
+            self.measure_memory(query.memory_limit, &mut usage);
+        }
+        usage
+    }
+
+    /// Reaches every descendant, whatever its group or session.
+    pub fn signal_all(&mut self, signal: Signal) {
+        self.cpu_time();
+        self.members.iter().for_each(|member| _ = kill(member.pid, signal));
+    }
+
+    fn cpu_time(&mut self) -> Option<Duration> {
+        let sum = |meter: &Self| meter.members.iter().try_fold(meter.reaped, |sum, member| Some(sum + Duration::from(member.clock.now().ok()?)));
+        let last_pid = self.load.as_ref().and_then(|load| read(load, |text| text.trim_end().rsplit(' ').next()?.parse().ok()));
+        if let Some(time) = (last_pid == Some(self.last_pid)).then(|| sum(self)).flatten() {
+            return Some(time);
+        }
+        self.last_pid = last_pid.unwrap_or(0);
+        self.survey();
+        sum(self).filter(|_| !self.members.is_empty())
+    }
+
+    fn survey(&mut self) {
+        let mut known = std::mem::take(&mut self.members);
+        let mut pending = vec![self.keeper];
+        self.reaped = Duration::ZERO;
+        while let Some(parent) = pending.pop() {
+            let Some((reaped, children)) = family(parent) else { continue };
+            self.reaped += reaped;
+            for pid in children {
+                let member = known.iter().position(|member| member.pid == pid).map(|position| known.swap_remove(position));
+                self.members.extend(member.or_else(|| Member::new(pid, parent)));
+                pending.push(pid);
+            }
+        }
+    }
+
+    fn measure_memory(&mut self, limit: Option<u64>, usage: &mut Usage) {
+        let mut seen: Vec<(Pid, Memory)> = Vec::with_capacity(self.members.len());
+        for member in &mut self.members {
+            let Some(memory) = member.memory() else { continue };
+            // Between `vfork` and `exec`, a child shows its parent's memory as its own.
+            if seen.contains(&(member.parent, memory)) {
+                continue;
+            }
+            if std::mem::replace(&mut member.code_size, memory.code_size) != memory.code_size {
+                usage.new_libraries.extend(libraries(member.pid).into_iter().filter(|library| self.libraries.insert(library.clone())));
+            }
+            // A peak that could not be restarted may be an earlier attempt's.
+            self.peak = self.peak.max(if member.clear_refs.is_some() { memory.peak } else { memory.resident });
+            seen.push((member.pid, memory));
+        }
+        let resident = || seen.iter().map(|(_, memory)| memory.resident);
+        let (sum, Some(largest)) = (resident().sum::<u64>(), resident().max()) else { return };
+        let (when, cost) = self.last_shares;
+        let is_due = when.elapsed() >= cost * if limit.is_some_and(|limit| sum > limit) { 4 } else { 50 };
+        if sum > self.peak && sum - largest > NEGLIGIBLE && is_due {
+            // Forks share pages, which the sum of resident sets would count many times.
+            let start = Instant::now();
+            self.peak = self.peak.max(seen.iter().filter_map(|(pid, _)| share(*pid)).sum());
+            self.last_shares = (Instant::now(), start.elapsed());
+        }
+        usage.peak_memory_bytes = Some(self.peak);
+        usage.held_memory_bytes = Some(seen.iter().map(|(_, memory)| memory.anonymous).sum());
+    }
+}
+
+impl Member {
+    fn new(pid: Pid, parent: Pid) -> Option<Self> {
+        let clear_refs = File::options().write(true).open(format!("/proc/{pid}/clear_refs")).ok();
+        Some(Self { pid, parent, clock: clock_getcpuclockid(pid).ok()?, status: File::open(format!("/proc/{pid}/status")).ok()?, clear_refs, code_size: 0 })
+    }
+
+    /// None for a process that has ended.
+    fn memory(&self) -> Option<Memory> {
+        read(&self.status, |text| {
+            let text = &text[text.find("\nVmSize")?..];
+            let code_size = bytes(text, "\nVmExe:")? + bytes(text, "\nVmLib:")?;
+            Some(Memory { size: bytes(text, "\nVmSize:")?, peak: bytes(text, "\nVmHWM:")?, resident: bytes(text, "\nVmRSS:")?, anonymous: bytes(text, "\nRssAnon:")?, code_size })
+        })
+    }
+}
+
+/// The CPU time of a process's ended children, and its living ones.
+fn family(pid: Pid) -> Option<(Duration, Vec<Pid>)> {
+    let (ticks, threads) = read(&File::open(format!("/proc/{pid}/stat")).ok()?, |text| {
+        // The name in brackets may hold anything. The third field follows it.
+        let field = |number: usize| text.rsplit_once(')')?.1.split_whitespace().nth(number - 3)?.parse::<u32>().ok();
+        Some((field(16)? + field(17)?, field(20)?))
+    })?;
+    let tasks = match threads {
+        1 => vec![PathBuf::from(format!("/proc/{pid}/task/{pid}"))],
+        _ => fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten().map(|task| task.path()).collect(),
+    };
+    let lists: String = tasks.iter().filter_map(|task| fs::read_to_string(task.join("children")).ok()).collect();
+    Some((TICK * ticks, lists.split_whitespace().filter_map(|child| child.parse().ok()).map(Pid::from_raw).collect()))
+}
+
+fn share(pid: Pid) -> Option<u64> {
+    read(&File::open(format!("/proc/{pid}/smaps_rollup")).ok()?, |text| bytes(text, "\nPss:"))
+}
+
+fn libraries(pid: Pid) -> Vec<PathBuf> {
+    let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
+    let maps = String::from_utf8_lossy(&maps);
+    let code = maps.lines().filter(|line| line.split(' ').nth(1).is_some_and(|rights| rights.contains('x')));
+    code.filter_map(|line| Some(line[line.find('/')?..].into())).collect()
+}
+
+/// One read from the start gives a file of `/proc` afresh.
+fn read<T>(file: &File, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
+    let mut buffer = [0; 4096];
+    let count = file.read_at(&mut buffer, 0).ok()?;
+    parse(&String::from_utf8_lossy(&buffer[..count]))
+}
+
+fn bytes(text: &str, name: &str) -> Option<u64> {
+    Some(text[text.find(name)? + name.len()..].split_whitespace().next()?.parse::<u64>().ok()? << 10)
+}
