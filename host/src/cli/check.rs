@@ -45,7 +45,8 @@ impl Check {
             plan,
             selection,
             lineup: &lineup,
-            fresh: false, overrides: Vec::new(),
+            fresh: false,
+            overrides: Vec::new(),
         };
         let store = Store::create(&self.output_dir.beside(&self.manifest.path))?;
         let found = run::check(&order, &store, &mut Progress::default())?;

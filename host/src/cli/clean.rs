@@ -23,7 +23,16 @@ impl Clean {
             return Err(WrongUsage("the last run did not finish, so it is not known which results are current\nFinish it first.".to_owned()).into());
         }
         let cleaned = store.clean()?;
-        output.print(|| &cleaned, || format!("dropped {} attempts and freed {}\n", cleaned.attempts_dropped, ByteSize(cleaned.bytes_freed)))?;
+        output.print(
+            || &cleaned,
+            || {
+                format!(
+                    "dropped {} attempts and freed {}\n",
+                    cleaned.attempts_dropped,
+                    ByteSize(cleaned.bytes_freed)
+                )
+            },
+        )?;
         Ok(Exit::Success)
     }
 }

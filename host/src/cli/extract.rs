@@ -31,13 +31,26 @@ impl Extract {
         let store = self.store.open()?;
         let points = Diagnosis::of(&store, &self.id)?.stored.attempt.points;
         let point = self.point.map_or(points.last(), |point| points.get(point));
-        let files = store.result_files(&point.ok_or_else(|| WrongUsage(format!("that attempt has {} judged results", points.len())))?.result)?;
+        let files = store.result_files(
+            &point
+                .ok_or_else(|| {
+                    WrongUsage(format!("that attempt has {} judged results", points.len()))
+                })?
+                .result,
+        )?;
         let paths: Vec<_> = files.keys().map(|name| self.to.join(name)).collect();
         if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
-            return Err(WrongUsage(format!("{} already exists; nothing was written", taken.display())).into());
+            return Err(WrongUsage(format!(
+                "{} already exists; nothing was written",
+                taken.display()
+            ))
+            .into());
         }
         store.check_out(&files, &self.to)?;
-        output.print(|| json!({"written": paths}), || paths.iter().map(|path| printable(path.display()) + "\n").collect())?;
+        output.print(
+            || json!({"written": paths}),
+            || paths.iter().map(|path| printable(path.display()) + "\n").collect(),
+        )?;
         Ok(Exit::Success)
     }
 }

@@ -2,17 +2,17 @@
 
 mod check;
 mod clean;
-mod extract;
-mod order;
-mod plan;
-mod runs;
 mod exit;
 mod explain;
 mod export;
+mod extract;
 mod init;
 mod options;
+mod order;
+mod plan;
 mod plugins;
 mod run;
+mod runs;
 mod scaffold;
 mod status;
 

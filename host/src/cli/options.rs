@@ -96,7 +96,11 @@ impl StoreOptions {
     pub fn open(&self) -> Result<Store> {
         let store = Store::open(&self.dir())?;
         let Some(run) = &self.run else { return Ok(store) };
-        let unknown = || super::exit::WrongUsage(format!("`{run}` does not name one run; `metewand runs` lists them"));
+        let unknown = || {
+            super::exit::WrongUsage(format!(
+                "`{run}` does not name one run; `metewand runs` lists them"
+            ))
+        };
         Ok(store.narrowed_to(run)?.ok_or_else(unknown)?)
     }
 }

@@ -36,12 +36,16 @@ impl OrderOptions {
     pub fn with<T>(&self, work: impl FnOnce(&Order, &Path) -> Result<T>) -> Result<T> {
         let benchmark = &self.manifest.load()?;
         let (plan, lineup) = (Plan::new(benchmark)?, &Lineup::new(benchmark)?);
-        let selection = &Selection::new(benchmark, &self.dataset, &self.problem, &self.implementation)?;
+        let selection =
+            &Selection::new(benchmark, &self.dataset, &self.problem, &self.implementation)?;
         if plan.attempts(selection) == 0.0 {
             let message = "there is nothing to run: no implementation meets a problem on a dataset\nCheck the lists `datasets` and `problems`, and -d, -p and -i.";
             return Err(WrongUsage(message.to_owned()).into());
         }
         let overrides = self.manifest.set.iter().map(|set| set.text.clone()).collect();
-        work(&Order { benchmark, plan, selection, lineup, fresh: self.fresh, overrides }, &self.output_dir.beside(&self.manifest.path))
+        work(
+            &Order { benchmark, plan, selection, lineup, fresh: self.fresh, overrides },
+            &self.output_dir.beside(&self.manifest.path),
+        )
     }
 }

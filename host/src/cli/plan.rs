@@ -20,9 +20,13 @@ pub struct Plan {
 impl Plan {
     pub fn execute(self, output: Output) -> Result<Exit> {
         let forecasts = self.order.with(|order, dir| run::forecast(order, &Store::peek(dir)?))?;
-        let (to_run, reused) = forecasts.iter().fold((0, 0), |(to_run, reused), each| (to_run + each.to_run, reused + each.reused));
+        let (to_run, reused) = forecasts
+            .iter()
+            .fold((0, 0), |(to_run, reused), each| (to_run + each.to_run, reused + each.reused));
         let document = || json!({"planned": to_run + reused, "to_run": to_run, "reused": reused, "entries": forecasts});
-        output.print(document, || format!("{}{to_run} to run, {reused} to reuse\n", terminal::forecast(&forecasts)))?;
+        output.print(document, || {
+            format!("{}{to_run} to run, {reused} to reuse\n", terminal::forecast(&forecasts))
+        })?;
         Ok(Exit::Success)
     }
 }

@@ -52,9 +52,20 @@ fn close(order: &Order, store: &Store, dir: &Path, output: Output) -> Result<Exi
     let summary = &summary.finish();
     let text = || {
         let hint = if tally.failures.is_empty() { String::new() } else { explain_hint(dir) };
-        format!("\n{}\n{}{hint}", terminal::summary(summary), terminal::tally(&tally, Some(MOST_FAILURES)))
+        format!(
+            "\n{}\n{}{hint}",
+            terminal::summary(summary),
+            terminal::tally(&tally, Some(MOST_FAILURES))
+        )
     };
     output.print(|| Closing { tally: &tally, summary }, text)?;
-    let went_wrong = tally.failures.iter().any(|wrong| order.selection.names(order.benchmark, &wrong.dataset, &wrong.problem, &wrong.implementation));
+    let went_wrong = tally.failures.iter().any(|wrong| {
+        order.selection.names(
+            order.benchmark,
+            &wrong.dataset,
+            &wrong.problem,
+            &wrong.implementation,
+        )
+    });
     Ok(if went_wrong { Exit::AttemptWentWrong } else { Exit::Success })
 }

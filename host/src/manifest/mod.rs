@@ -138,7 +138,11 @@ impl Ranking {
 impl Benchmark {
     /// The cores that each job needs.
     pub fn most_threads(&self) -> usize {
-        self.implementations.iter().map(|implementation| implementation.settings.threads).max().unwrap_or(1)
+        self.implementations
+            .iter()
+            .map(|implementation| implementation.settings.threads)
+            .max()
+            .unwrap_or(1)
     }
 
     /// Reads the manifest at `path`, which is the file or its folder.

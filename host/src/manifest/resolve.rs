@@ -67,8 +67,16 @@ pub fn benchmark(
     };
     let (jobs, threads, cores) = (benchmark.jobs, benchmark.most_threads(), settings::cores());
     if jobs > 1 && jobs.saturating_mul(threads) > cores {
-        let mistake = run_key.join("jobs").mistake(format!("{jobs} jobs need {} cores, and there are {cores}", jobs.saturating_mul(threads)));
-        mistakes.push(mistake.hint(format!("with `threads = {threads}`, the most is {}", (cores / threads).max(1))));
+        let mistake = run_key.join("jobs").mistake(format!(
+            "{jobs} jobs need {} cores, and there are {cores}",
+            jobs.saturating_mul(threads)
+        ));
+        mistakes.push(
+            mistake.hint(format!(
+                "with `threads = {threads}`, the most is {}",
+                (cores / threads).max(1)
+            )),
+        );
     }
     Ok((benchmark, mistakes))
 }

@@ -24,7 +24,8 @@ impl Default for Settings {
         Self {
             repetitions: 5,
             warmup: 0,
-            timeout: None, memory: None,
+            timeout: None,
+            memory: None,
             max_time: Duration::from_secs(10),
             max_steps: MAX_SAFE_INTEGER,
             threads: 1,
@@ -49,9 +50,7 @@ impl Settings {
         }
         let threads = written.threads.as_ref().and_then(|threads| match threads.as_u64() {
             Some(count @ 1..) => usize::try_from(count).ok(),
-            _ if threads == "all" => {
-                Some(cores())
-            }
+            _ if threads == "all" => Some(cores()),
             _ => {
                 mistakes
                     .push(key.join("threads").mistake("`threads` must be at least 1, or \"all\""));
@@ -89,9 +88,15 @@ pub(super) fn duration(
 fn size(key: &Key, text: &Option<String>, mistakes: &mut Vec<Mistake>) -> Option<u64> {
     let text = text.as_ref()?;
     // A bare number could be meant as bytes or as megabytes.
-    let size = text.parse::<bytesize::ByteSize>().ok().filter(|size| size.0 > 0 && text.contains(char::is_alphabetic));
+    let size = text
+        .parse::<bytesize::ByteSize>()
+        .ok()
+        .filter(|size| size.0 > 0 && text.contains(char::is_alphabetic));
     if size.is_none() {
-        mistakes.push(key.mistake(format!("{text:?} is not a size with a unit")).hint("such as \"200MiB\" or \"4GiB\""));
+        mistakes.push(
+            key.mistake(format!("{text:?} is not a size with a unit"))
+                .hint("such as \"200MiB\" or \"4GiB\""),
+        );
     }
     size.map(|size| size.0)
 }

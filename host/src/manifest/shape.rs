@@ -72,7 +72,11 @@ fn reword(error: &ValidationError, schema: &Value) -> Vec<Mistake> {
                     .hint(if key.parts().last().is_some_and(|name| name.contains("time")) {
                         "give it a unit, such as \"90s\""
                     } else {
-                        if key.parts().last().is_some_and(|name| name == "memory") { "give it a unit, such as \"4GiB\"" } else { "put it in quotes" }
+                        if key.parts().last().is_some_and(|name| name == "memory") {
+                            "give it a unit, such as \"4GiB\""
+                        } else {
+                            "put it in quotes"
+                        }
                     }),
                 _ => mistake,
             }

@@ -75,13 +75,17 @@ impl<'a> Plan<'a> {
                     problem,
                     problem_parameters,
                     implementations: self.solvers_of(problem).collect(),
- position: 0,
+                    position: 0,
                 })
             })
         });
         comparisons.scan(0, move |next, comparison| {
             let position = *next;
-            *next += comparison.implementations.iter().map(|&each| self.benchmark.implementations[each].parameters.count()).sum::<usize>();
+            *next += comparison
+                .implementations
+                .iter()
+                .map(|&each| self.benchmark.implementations[each].parameters.count())
+                .sum::<usize>();
             Some(Comparison { position, ..comparison })
         })
     }
@@ -100,7 +104,7 @@ impl<'a> Plan<'a> {
                 problem,
                 problem_parameters: problems[problem].parameters.iter().next()?,
                 implementations: self.solvers_of(problem).collect(),
- position: 0,
+                position: 0,
             })
         })
     }

@@ -55,10 +55,28 @@ impl Selection {
     }
 
     /// [`Self::holds`], by name.
-    pub fn names(&self, benchmark: &Benchmark, dataset: &str, problem: &str, implementation: &str) -> bool {
-        benchmark.datasets.iter().zip(&self.datasets).any(|(part, picked)| *picked && part.name == dataset)
-            && benchmark.problems.iter().zip(&self.problems).any(|(part, picked)| *picked && part.name == problem)
-            && benchmark.implementations.iter().zip(&self.implementations).any(|(part, picked)| *picked && part.name == implementation)
+    pub fn names(
+        &self,
+        benchmark: &Benchmark,
+        dataset: &str,
+        problem: &str,
+        implementation: &str,
+    ) -> bool {
+        benchmark
+            .datasets
+            .iter()
+            .zip(&self.datasets)
+            .any(|(part, picked)| *picked && part.name == dataset)
+            && benchmark
+                .problems
+                .iter()
+                .zip(&self.problems)
+                .any(|(part, picked)| *picked && part.name == problem)
+            && benchmark
+                .implementations
+                .iter()
+                .zip(&self.implementations)
+                .any(|(part, picked)| *picked && part.name == implementation)
     }
 
     pub fn holds(&self, dataset: usize, problem: usize, implementation: usize) -> bool {

@@ -57,7 +57,8 @@ impl Workshop<'_, '_> {
             store.digest_of(path).is_ok_and(|now| now == *digest)
         };
         if let Some(built) = store
-            .recall::<Built>(Memo::Build, key)?.filter(|_| !(self.site.fresh && commission.is_needed))
+            .recall::<Built>(Memo::Build, key)?
+            .filter(|_| !(self.site.fresh && commission.is_needed))
             .filter(|built| built.outside.iter().all(is_unchanged) && store.holds(&built.files))
         {
             return Ok(Some(built.files));

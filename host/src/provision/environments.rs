@@ -85,8 +85,10 @@ pub fn provide(environment: &Environment, dir: &Path, site: Site, may_make: bool
         }
     }
     // Taken anew, since building a local package may write beside its sources.
-    let local: BTreeMap<_, _> =
-        local.into_keys().map(|path| (path.clone(), tree_stamp(&path, dir, Reach::Project))).collect();
+    let local: BTreeMap<_, _> = local
+        .into_keys()
+        .map(|path| (path.clone(), tree_stamp(&path, dir, Reach::Project)))
+        .collect();
     fs::write(home.join(COMPLETE), identity(&local).to_string())
         .context("cannot mark the environment as complete")?;
     Ok(Ok(home.join(PYTHON)))

@@ -9,8 +9,8 @@ use lddtree::DependencyAnalyzer;
 use metewand_protocol::Digest;
 use rayon::prelude::*;
 
-use super::executable::{Resolved, Search};
 use super::Workshop;
+use super::executable::{Resolved, Search};
 use crate::manifest::plain;
 use crate::system::{Reach, tree_stamp};
 
@@ -28,24 +28,45 @@ pub struct Surveyed {
 
 impl Workshop<'_, '_> {
     /// `in_place` are the further files and folders that the worker names.
-    pub(super) fn installed(&mut self, programs: &[Resolved], in_place: Vec<PathBuf>, search: Search, library_path: Vec<PathBuf>) -> Result<Installed> {
+    pub(super) fn installed(
+        &mut self,
+        programs: &[Resolved],
+        in_place: Vec<PathBuf>,
+        search: Search,
+        library_path: Vec<PathBuf>,
+    ) -> Result<Installed> {
         let mut installed = Installed::new();
         let mut files = BTreeSet::new();
-        let called: Vec<_> = programs.iter().map(|program| self.called_by(program, search)).collect::<Result<Vec<_>>>()?.concat();
+        let called: Vec<_> = programs
+            .iter()
+            .map(|program| self.called_by(program, search))
+            .collect::<Result<Vec<_>>>()?
+            .concat();
         for Resolved { command, interpreter } in programs.iter().chain(&called) {
             let program = Path::new(&command[0]);
             files.extend(program.is_absolute().then(|| program.to_owned()));
             for folder in interpreter.iter().flat_map(|interpreter| interpreter.package_folders()) {
-                installed.extend(self.surveyed.packages.entry(folder).or_insert_with_key(|folder| packages(folder, self.dir)).clone());
+                installed.extend(
+                    self.surveyed
+                        .packages
+                        .entry(folder)
+                        .or_insert_with_key(|folder| packages(folder, self.dir))
+                        .clone(),
+                );
             }
             // An interpreter lives long enough for its libraries to be seen as it loads them.
             if interpreter.is_none() {
-                installed.extend(self.libraries(program, search, &library_path)?.iter().map(|library| stamped(library, self.dir, Reach::Everything)));
+                installed.extend(
+                    self.libraries(program, search, &library_path)?
+                        .iter()
+                        .map(|library| stamped(library, self.dir, Reach::Everything)),
+                );
             }
         }
         for path in in_place.into_iter().chain(files) {
             if path.is_file() {
-                installed.insert(path.to_string_lossy().into_owned(), self.site.store.digest_of(&path)?);
+                installed
+                    .insert(path.to_string_lossy().into_owned(), self.site.store.digest_of(&path)?);
             } else if path.is_dir() {
                 installed.extend([stamped(&path, self.dir, Reach::Modules)]);
             }
@@ -57,35 +78,71 @@ impl Workshop<'_, '_> {
     fn called_by(&mut self, program: &Resolved, search: Search) -> Result<Vec<Resolved>> {
         let script = |word: &String| {
             let mut bytes = Vec::new();
-            let read = std::fs::File::open(self.dir.join(word)).and_then(|file| file.take(1 << 16).read_to_end(&mut bytes));
-            (read.is_ok() && (bytes.starts_with(b"#!") || word.ends_with(".sh"))).then(|| String::from_utf8_lossy(&bytes).into_owned())
+            let read = std::fs::File::open(self.dir.join(word))
+                .and_then(|file| file.take(1 << 16).read_to_end(&mut bytes));
+            (read.is_ok() && (bytes.starts_with(b"#!") || word.ends_with(".sh")))
+                .then(|| String::from_utf8_lossy(&bytes).into_owned())
         };
-        let is_shell = Path::new(&program.command[0]).file_name().is_some_and(|name| SHELLS.iter().any(|shell| name == *shell));
+        let is_shell = Path::new(&program.command[0])
+            .file_name()
+            .is_some_and(|name| SHELLS.iter().any(|shell| name == *shell));
         if program.interpreter.is_some() || !(is_shell || script(&program.command[0]).is_some()) {
             return Ok(Vec::new());
         }
-        let texts: Vec<_> = program.command.iter().map(|word| script(word).unwrap_or_else(|| word.clone())).collect();
-        let words: BTreeSet<_> = texts.iter().flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"_-+./".contains(c))).filter(|word| !word.is_empty()).collect();
+        let texts: Vec<_> = program
+            .command
+            .iter()
+            .map(|word| script(word).unwrap_or_else(|| word.clone()))
+            .collect();
+        let words: BTreeSet<_> = texts
+            .iter()
+            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"_-+./".contains(c)))
+            .filter(|word| !word.is_empty())
+            .collect();
         let is_program = |found: &Resolved| which::which(self.dir.join(&found.command[0])).is_ok();
-        let found: Vec<_> = words.into_iter().filter_map(|word| self.finder.resolve(&[word.to_owned()], search).ok()).collect();
+        let found: Vec<_> = words
+            .into_iter()
+            .filter_map(|word| self.finder.resolve(&[word.to_owned()], search).ok())
+            .collect();
         Ok(found.into_iter().filter(is_program).collect())
     }
 
     /// The shared libraries that the system's loader would give `program`, found without running it.
-    fn libraries(&mut self, program: &Path, search: Search, library_path: &[PathBuf]) -> Result<Vec<PathBuf>> {
+    fn libraries(
+        &mut self,
+        program: &Path,
+        search: Search,
+        library_path: &[PathBuf],
+    ) -> Result<Vec<PathBuf>> {
         let analyze = |file: &Path| {
-            let tree = DependencyAnalyzer::new("/".into()).library_paths(library_path.to_vec()).analyze(file);
-            let libraries = tree.into_iter().flat_map(|tree| tree.libraries.into_values()).filter(|library| library.found());
+            let tree = DependencyAnalyzer::new("/".into())
+                .library_paths(library_path.to_vec())
+                .analyze(file);
+            let libraries = tree
+                .into_iter()
+                .flat_map(|tree| tree.libraries.into_values())
+                .filter(|library| library.found());
             libraries.map(|library| library.path).collect::<Vec<_>>()
         };
         match search.files.get(&plain(program)) {
             // It was built, so only the store has it.
-            Some(file) if !self.site.store.digest_of(&self.dir.join(program)).is_ok_and(|digest| digest == file.sha256) => {
+            Some(file)
+                if !self
+                    .site
+                    .store
+                    .digest_of(&self.dir.join(program))
+                    .is_ok_and(|digest| digest == file.sha256) =>
+            {
                 let copy = tempfile::NamedTempFile::new()?;
                 self.site.store.copy_payload(file.sha256, copy.as_file())?;
                 Ok(analyze(copy.path()))
             }
-            _ => Ok(self.surveyed.libraries.entry((self.dir.join(program), library_path.to_vec())).or_insert_with_key(|(file, _)| analyze(file)).clone()),
+            _ => Ok(self
+                .surveyed
+                .libraries
+                .entry((self.dir.join(program), library_path.to_vec()))
+                .or_insert_with_key(|(file, _)| analyze(file))
+                .clone()),
         }
     }
 }
@@ -96,19 +153,40 @@ fn stamped(path: &Path, benchmark: &Path, reach: Reach) -> (String, Digest) {
 
 /// Each package of a folder on an interpreter's path, and the sources of the editable ones.
 fn packages(folder: &Path, benchmark: &Path) -> Installed {
-    let entries: Vec<_> = folder.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).filter(|path| !path.ends_with("__pycache__")).collect();
-    let is_of_an_installer = entries.iter().any(|path| path.extension().is_some_and(|extension| extension == "dist-info" || extension == "json") || path.join("Meta/package.rds").exists());
+    let entries: Vec<_> = folder
+        .read_dir()
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .filter(|path| !path.ends_with("__pycache__"))
+        .collect();
+    let is_of_an_installer = entries.iter().any(|path| {
+        path.extension().is_some_and(|extension| extension == "dist-info" || extension == "json")
+            || path.join("Meta/package.rds").exists()
+    });
     if !is_of_an_installer || benchmark.starts_with(folder) {
         // A project's own folder, in which more than its modules may change.
-        return Installed::from_iter((!entries.is_empty() || folder.is_file()).then(|| stamped(folder, benchmark, Reach::Modules)));
+        return Installed::from_iter(
+            (!entries.is_empty() || folder.is_file())
+                .then(|| stamped(folder, benchmark, Reach::Modules)),
+        );
     }
-    let editable = entries.iter().filter_map(|entry| editable_source(entry)).map(|source| stamped(&source, benchmark, Reach::Modules));
-    let installed: Vec<_> = entries.par_iter().map(|entry| stamped(entry, benchmark, Reach::Everything)).collect();
+    let editable = entries
+        .iter()
+        .filter_map(|entry| editable_source(entry))
+        .map(|source| stamped(&source, benchmark, Reach::Modules));
+    let installed: Vec<_> =
+        entries.par_iter().map(|entry| stamped(entry, benchmark, Reach::Everything)).collect();
     installed.into_iter().chain(editable).collect()
 }
 
 fn editable_source(entry: &Path) -> Option<PathBuf> {
-    let origin: serde_json::Value = serde_json::from_slice(&std::fs::read(entry.join("direct_url.json")).ok()?).ok()?;
-    let path = origin["url"].as_str().filter(|_| origin["dir_info"]["editable"] == true)?.strip_prefix("file://")?;
+    let origin: serde_json::Value =
+        serde_json::from_slice(&std::fs::read(entry.join("direct_url.json")).ok()?).ok()?;
+    let path = origin["url"]
+        .as_str()
+        .filter(|_| origin["dir_info"]["editable"] == true)?
+        .strip_prefix("file://")?;
     Some(percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned().into())
 }

@@ -62,7 +62,8 @@ impl Interpreter {
     /// The folders whose packages it can load, apart from Python's standard library, which
     /// changes only with the interpreter. Conda's records name all else in its environments.
     pub fn package_folders(&self) -> impl Iterator<Item = PathBuf> {
-        let is_standard = |folder: &&PathBuf| folder.join("os.py").exists() || folder.ends_with("lib-dynload");
+        let is_standard =
+            |folder: &&PathBuf| folder.join("os.py").exists() || folder.ends_with("lib-dynload");
         let records = self.executable.ancestors().nth(2).map(|prefix| prefix.join("conda-meta"));
         self.path.iter().filter(move |folder| !is_standard(folder)).cloned().chain(records)
     }

@@ -51,16 +51,28 @@ impl Libraries {
         for path in loaded.filter(|path| path.is_file()) {
             seen.loaded.entry(path.to_string_lossy().into_owned()).or_insert_with(|| stamp(&path));
             // An upgrade may leave this file be, and point the name that was loaded at another.
-            seen.loaded.extend(links_to(&path).map(|link| (link.to_string_lossy().into_owned(), stamp(&link))).collect::<Vec<_>>());
+            seen.loaded.extend(
+                links_to(&path)
+                    .map(|link| (link.to_string_lossy().into_owned(), stamp(&link)))
+                    .collect::<Vec<_>>(),
+            );
         }
-        if seen.loaded.len() > known { store.remember(Memo::Libraries, self.key, &*seen) } else { Ok(()) }
+        if seen.loaded.len() > known {
+            store.remember(Memo::Libraries, self.key, &*seen)
+        } else {
+            Ok(())
+        }
     }
 }
 
 /// `libx.so.1` and `libx.so`, if they are beside `libx.so.1.2`.
 fn links_to(library: &Path) -> impl Iterator<Item = PathBuf> {
-    let shorter = |path: &PathBuf| path.extension().is_some_and(|last| last != "so").then(|| path.with_extension(""));
-    std::iter::successors(Some(library.to_owned()), shorter).skip(1).filter(|path| path.is_symlink())
+    let shorter = |path: &PathBuf| {
+        path.extension().is_some_and(|last| last != "so").then(|| path.with_extension(""))
+    };
+    std::iter::successors(Some(library.to_owned()), shorter)
+        .skip(1)
+        .filter(|path| path.is_symlink())
 }
 
 fn stamp(path: &Path) -> Digest {

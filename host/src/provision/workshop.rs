@@ -62,7 +62,8 @@ impl<'a, 'w> Workshop<'a, 'w> {
             site,
             finder: Finder::new(dir),
             builds: HashMap::new(),
-            locks: Vec::new(), surveyed: Surveyed::default(),
+            locks: Vec::new(),
+            surveyed: Surveyed::default(),
             environments: HashMap::new(),
             sdks,
         })
@@ -80,19 +81,57 @@ impl<'a, 'w> Workshop<'a, 'w> {
             Err(Halt::Fault(fault)) => (Ready::default(), Some(*fault)),
             Err(halt) => return Err(halt),
         };
-        let variables = variables::for_worker(declared, ready.python.as_deref(), commission.threads, &self.sdks);
-        let search = Search { files: ready.built.as_ref().unwrap_or(&sources), path: &variables["PATH"], python: ready.python.as_deref() };
-        let folders_in = |name: &str| variables.get(name).into_iter().flat_map(std::env::split_paths).filter(|path| path.is_absolute() && !path.starts_with(&self.sdks)).collect::<Vec<_>>();
-        let in_place = [declared.in_place.iter().cloned().collect(), folders_in("PYTHONPATH"), folders_in("R_LIBS"), folders_in("R_LIBS_USER")].concat();
+        let variables = variables::for_worker(
+            declared,
+            ready.python.as_deref(),
+            commission.threads,
+            &self.sdks,
+        );
+        let search = Search {
+            files: ready.built.as_ref().unwrap_or(&sources),
+            path: &variables["PATH"],
+            python: ready.python.as_deref(),
+        };
+        let folders_in = |name: &str| {
+            variables
+                .get(name)
+                .into_iter()
+                .flat_map(std::env::split_paths)
+                .filter(|path| path.is_absolute() && !path.starts_with(&self.sdks))
+                .collect::<Vec<_>>()
+        };
+        let in_place = [
+            declared.in_place.iter().cloned().collect(),
+            folders_in("PYTHONPATH"),
+            folders_in("R_LIBS"),
+            folders_in("R_LIBS_USER"),
+        ]
+        .concat();
         let library_path = folders_in("LD_LIBRARY_PATH");
         let mut installed = self.installed(&ready.programs, in_place, search, library_path)?;
 
-        let interpreters: Vec<_> = ready.programs.iter().flat_map(|program| &program.interpreter).flat_map(Interpreter::needs).collect();
-        let others = installed.keys().chain(ready.command.first()).map(PathBuf::from).filter(|path| path.is_absolute() && !interpreters.iter().any(|folder| path.starts_with(folder)));
+        let interpreters: Vec<_> = ready
+            .programs
+            .iter()
+            .flat_map(|program| &program.interpreter)
+            .flat_map(Interpreter::needs)
+            .collect();
+        let others =
+            installed.keys().chain(ready.command.first()).map(PathBuf::from).filter(|path| {
+                path.is_absolute() && !interpreters.iter().any(|folder| path.starts_with(folder))
+            });
         let needs = others.chain(interpreters.iter().cloned()).chain([self.sdks.clone()]).collect();
 
-        installed.extend(self.installed(&[], plugin_files(&commission.plugins, dir), search, Vec::new())?);
-        installed.insert("Metewand".to_owned(), identity(&(env!("CARGO_PKG_VERSION"), self.sdks.file_name())));
+        installed.extend(self.installed(
+            &[],
+            plugin_files(&commission.plugins, dir),
+            search,
+            Vec::new(),
+        )?);
+        installed.insert(
+            "Metewand".to_owned(),
+            identity(&(env!("CARGO_PKG_VERSION"), self.sdks.file_name())),
+        );
         let mut definition = Definition {
             role: declared.role,
             form: Some(declared.form.clone()),
@@ -224,6 +263,12 @@ impl<'a, 'w> Workshop<'a, 'w> {
 
 /// The files that plugins' options name. A wrapper's script, say, is as much a part of the worker.
 fn plugin_files(plugins: &[PluginRecord], dir: &Path) -> Vec<PathBuf> {
-    let values = plugins.iter().flat_map(|plugin| plugin.options.values()).flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
-    values.filter_map(|value| Some(dir.join(value.as_str()?))).filter(|path| path.is_file()).collect()
+    let values = plugins
+        .iter()
+        .flat_map(|plugin| plugin.options.values())
+        .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+    values
+        .filter_map(|value| Some(dir.join(value.as_str()?)))
+        .filter(|path| path.is_file())
+        .collect()
 }

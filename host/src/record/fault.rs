@@ -85,7 +85,8 @@ impl Fault {
 
     /// Whether the implementation went over its `timeout` or its `memory`.
     pub fn is_over_limit(&self) -> bool {
-        matches!(self.failure(), Failure::Timeout | Failure::MemoryLimit) && self.phase != Phase::Hello
+        matches!(self.failure(), Failure::Timeout | Failure::MemoryLimit)
+            && self.phase != Phase::Hello
     }
 
     pub fn advice(self, advice: impl Into<String>) -> Self {

@@ -73,7 +73,10 @@ impl From<Settings> for Limits {
 impl Limits {
     /// Whether something that kept within `other` might not keep within these.
     pub fn are_tighter_than(&self, other: &Self) -> bool {
-        let bounds = |limits: &Self| [limits.timeout.map(|timeout| timeout.0), limits.memory].map(|limit| limit.unwrap_or(u64::MAX));
+        let bounds = |limits: &Self| {
+            [limits.timeout.map(|timeout| timeout.0), limits.memory]
+                .map(|limit| limit.unwrap_or(u64::MAX))
+        };
         bounds(self).iter().zip(bounds(other)).any(|(ours, theirs)| *ours < theirs)
     }
 }
@@ -81,7 +84,14 @@ impl Limits {
 impl Context {
     /// Equal for contexts that users know by the same names, whatever else has changed.
     pub fn label(&self) -> Digest {
-        super::identity(&(&self.dataset, &self.dataset_parameters, &self.problem, &self.problem_parameters, &self.implementation, self.seed_index))
+        super::identity(&(
+            &self.dataset,
+            &self.dataset_parameters,
+            &self.problem,
+            &self.problem_parameters,
+            &self.implementation,
+            self.seed_index,
+        ))
     }
 }
 

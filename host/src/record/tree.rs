@@ -34,4 +34,3 @@ pub fn tree_of(entries: &[FileEntry]) -> Tree {
         })
         .collect()
 }
-

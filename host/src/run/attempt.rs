@@ -20,13 +20,20 @@ impl<'a> Job<'a> {
         let (mut attempt, mut logs) = (Attempt::default(), Vec::new());
         if let Err(halt) = self.stage(task, posed, &mut attempt, &mut logs) {
             attempt.outcome = halt.into_outcome()?;
-            attempt.stop_reason = attempt.is_curve().then(|| StopReason::cut_short(&attempt.outcome));
+            attempt.stop_reason =
+                attempt.is_curve().then(|| StopReason::cut_short(&attempt.outcome));
         }
         attempt.logs = self.run.store.keep_logs(&logs)?;
         Ok(attempt)
     }
 
-    fn stage(&mut self, task: &Task, posed: &Posed, attempt: &mut Attempt, logs: &mut Vec<Log>) -> Halted<()> {
+    fn stage(
+        &mut self,
+        task: &Task,
+        posed: &Posed,
+        attempt: &mut Attempt,
+        logs: &mut Vec<Log>,
+    ) -> Halted<()> {
         let (run, entry) = (self.run, task.entry());
         let problem = &run.cast.problems[task.ground.comparison.problem];
         let views = &self.copies.views(posed)?;
@@ -38,7 +45,15 @@ impl<'a> Job<'a> {
             Err(halt) => return self.pool.keep(evaluator, logs).and(Err(halt)),
         };
         let solver = Solver { worker: &mut worker, series: &entry.series, problem, views };
-        let mut trial = Trial { solver, evaluator: &mut evaluator, copies: &mut self.copies, store: run.store, setup_key: entry.setup_key, is_brief, attempt };
+        let mut trial = Trial {
+            solver,
+            evaluator: &mut evaluator,
+            copies: &mut self.copies,
+            store: run.store,
+            setup_key: entry.setup_key,
+            is_brief,
+            attempt,
+        };
         let ended = trial.perform().map_err(|halt| run.scratch.unless_full(halt));
 
         let (solver_is_sound, evaluator_is_sound) = match &ended {
@@ -59,7 +74,8 @@ impl<'a> Job<'a> {
         }
 
         // However the attempt ended, the next one gets the true bytes.
-        let culprit = if evaluator_is_sound { Role::Implementation } else { Role::ProblemEvaluator };
+        let culprit =
+            if evaluator_is_sound { Role::Implementation } else { Role::ProblemEvaluator };
         let ended = self.copies.guard(culprit, Phase::Verify).and(ended);
         if matches!(&ended, Err(Halt::Fault(fault)) if fault.kind == Failure::DatasetMutation) {
             // An idle worker may still hold the altered files.
@@ -70,7 +86,12 @@ impl<'a> Job<'a> {
 
     /// A process for the implementation that carries no earlier attempt's memory, with its peak
     /// restarted, and with no rival at work beside it.
-    fn lean_solver(&mut self, task: &Task, is_brief: bool, logs: &mut Vec<Log>) -> Halted<Worker<'a>> {
+    fn lean_solver(
+        &mut self,
+        task: &Task,
+        is_brief: bool,
+        logs: &mut Vec<Log>,
+    ) -> Halted<Worker<'a>> {
         let blueprint = &self.run.cast.implementations[task.implementation()];
         self.pool.hush(blueprint, is_brief);
         loop {

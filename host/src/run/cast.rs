@@ -45,7 +45,11 @@ impl<'a> Cast<'a> {
     pub fn new(order: &'a Order, site: Site) -> Halted<Self> {
         let benchmark = order.benchmark;
         // Nothing is made for a look at the plan.
-        let needed = if site.store.is_writable() { order.plan.needed(order.selection) } else { Selection::uniform(benchmark, false) };
+        let needed = if site.store.is_writable() {
+            order.plan.needed(order.selection)
+        } else {
+            Selection::uniform(benchmark, false)
+        };
         let mut casting = Casting { order, site, workshop: Workshop::new(&benchmark.dir, site)? };
         Ok(Self {
             datasets: each(&needed.datasets, |position, is_needed| {
@@ -94,17 +98,22 @@ impl<'a> Casting<'a, '_> {
                     adapters,
                     plugins,
                     rules,
-                    threads: UNTIMED_THREADS, memory_limit: None,
+                    threads: UNTIMED_THREADS,
+                    memory_limit: None,
                     is_needed,
                 })?;
                 (blueprint.definition.clone(), Some(blueprint))
             }
-            None => (
-                Definition::without_worker(Role::DatasetMaterializer, plugins, rules),
-                None,
-            ),
+            None => (Definition::without_worker(Role::DatasetMaterializer, plugins, rules), None),
         };
-        Ok(DatasetPart { declared, definition: store.define(&described)?, described, files, materializer, validators })
+        Ok(DatasetPart {
+            declared,
+            definition: store.define(&described)?,
+            described,
+            files,
+            materializer,
+            validators,
+        })
     }
 
     fn files(&self, declared: &manifest::Dataset, is_needed: bool) -> Halted<Tree> {
@@ -134,7 +143,8 @@ impl<'a> Casting<'a, '_> {
                 ("hidden", json!(Some(&declared.hidden).filter(|hidden| !hidden.is_empty()))),
                 ("ranking", json!(declared.ranking)),
             ]),
-            threads: UNTIMED_THREADS, memory_limit: None,
+            threads: UNTIMED_THREADS,
+            memory_limit: None,
             is_needed,
         })?;
         let deriver =
@@ -144,7 +154,8 @@ impl<'a> Casting<'a, '_> {
                     adapters,
                     plugins: records(adapters.about()),
                     rules: Object::new(),
-                    threads: UNTIMED_THREADS, memory_limit: None,
+                    threads: UNTIMED_THREADS,
+                    memory_limit: None,
                     is_needed,
                 })
             });
@@ -168,7 +179,10 @@ impl<'a> Casting<'a, '_> {
             declared: &declared.worker,
             adapters,
             plugins,
-            rules: Object::new(), threads, memory_limit: declared.settings.memory, is_needed,
+            rules: Object::new(),
+            threads,
+            memory_limit: declared.settings.memory,
+            is_needed,
         })
     }
 }

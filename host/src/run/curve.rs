@@ -27,7 +27,13 @@ pub struct Pace {
 
 impl Pace {
     pub fn new(budget: Budget) -> Self {
-        Self { budget, steps: 0, time: Duration::ZERO, own_time: Some(Nanos(0)), cpu_time: Some(Duration::ZERO) }
+        Self {
+            budget,
+            steps: 0,
+            time: Duration::ZERO,
+            own_time: Some(Nanos(0)),
+            cpu_time: Some(Duration::ZERO),
+        }
     }
 
     pub fn next_stride(&self) -> u64 {

@@ -109,7 +109,9 @@ impl<'a> Job<'a> {
             output_dir: text(&worker.output),
             context: worker.offers(Capability::Context).then_some(inputs.context),
         };
-        let answer = worker.call(Phase::Materialize, &request).map_err(|halt| self.run.scratch.unless_full(halt));
+        let answer = worker
+            .call(Phase::Materialize, &request)
+            .map_err(|halt| self.run.scratch.unless_full(halt));
         self.pool.end(&mut worker, answer.is_ok(), logs)?;
         let manifest = answer?.response.dataset.manifest;
         let output = verifier.accept::<DatasetManifest>(&worker.output, &manifest)?;

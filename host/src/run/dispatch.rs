@@ -25,8 +25,11 @@ impl<'a> Run<'a> {
             (self.emit)(Event::Reused(self.record.planned))?;
         } else {
             self.with_seats(|seats| {
-                let mut jobs = seats.iter().map(|seat| Job::new(self, seat)).collect::<Result<Vec<_>, _>>()?;
-                let mistakes = std::thread::scope(|scope| joined(scope.spawn(|| jobs[0].untaken_semantics())))?;
+                let mut jobs =
+                    seats.iter().map(|seat| Job::new(self, seat)).collect::<Result<Vec<_>, _>>()?;
+                let mistakes = std::thread::scope(|scope| {
+                    joined(scope.spawn(|| jobs[0].untaken_semantics()))
+                })?;
                 self.benchmark().document.refuse_any(mistakes).map_err(anyhow::Error::from)?;
                 began()?;
                 self.work(jobs)
@@ -41,7 +44,8 @@ impl<'a> Run<'a> {
 
     fn work(&'a self, jobs: Vec<Job<'a>>) -> Halted<()> {
         let queue = &Mutex::new(Queue::new(self));
-        let next = |job: &mut Job<'a>| queue.lock().unwrap_or_else(PoisonError::into_inner).next(job);
+        let next =
+            |job: &mut Job<'a>| queue.lock().unwrap_or_else(PoisonError::into_inner).next(job);
         let work = &|mut job: Job<'a>| {
             while let Some(task) = next(&mut job)? {
                 job.take_on(&task)?;
@@ -50,10 +54,16 @@ impl<'a> Run<'a> {
         };
         let ends: Vec<_> = std::thread::scope(|scope| {
             // A job that cannot go on ends the others.
-            let threads: Vec<_> = jobs.into_iter().map(|job| scope.spawn(move || work(job).inspect_err(|_| self.signals.interrupt()))).collect();
+            let threads: Vec<_> = jobs
+                .into_iter()
+                .map(|job| scope.spawn(move || work(job).inspect_err(|_| self.signals.interrupt())))
+                .collect();
             threads.into_iter().map(joined).collect()
         });
-        ends.into_iter().filter_map(Result::err).max_by_key(|halt| matches!(halt, Halt::Host(_))).map_or(Ok(()), Err)
+        ends.into_iter()
+            .filter_map(Result::err)
+            .max_by_key(|halt| matches!(halt, Halt::Host(_)))
+            .map_or(Ok(()), Err)
     }
 }
 

@@ -7,7 +7,10 @@ use crate::record::{Attempt, Fault, Limits, RunRecord, Series};
 
 pub enum Event<'a> {
     /// `unselected` attempts stand beside those that the run plans.
-    Began { run: &'a RunRecord, unselected: u64 },
+    Began {
+        run: &'a RunRecord,
+        unselected: u64,
+    },
     /// So many of the planned attempts are in the store already.
     Reused(u64),
     /// Untimed work has started, such as "dataset `numbers`".
@@ -30,7 +33,8 @@ pub enum Event<'a> {
     Finished {
         series: &'a Series,
         repetition: u32,
-        id: &'a str, limits: Limits,
+        id: &'a str,
+        limits: Limits,
         attempt: &'a Attempt,
     },
     Warning(String),

@@ -31,14 +31,23 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn new(run: &'a Run<'a>, seat: &'a Seat) -> anyhow::Result<Self> {
-        let (copies, last_took) = (Copies::new(run)?, vec![Duration::MAX; run.cast.implementations.len()]);
-        Ok(Self { run, pool: Pool::new(run, seat, &copies)?, copies, ground: Weak::new(), last_took })
+        let (copies, last_took) =
+            (Copies::new(run)?, vec![Duration::MAX; run.cast.implementations.len()]);
+        Ok(Self {
+            run,
+            pool: Pool::new(run, seat, &copies)?,
+            copies,
+            ground: Weak::new(),
+            last_took,
+        })
     }
 
     /// A mistake for each evaluator that would never see its problem's `semantics`.
     pub fn untaken_semantics(&mut self) -> Halted<Vec<Mistake>> {
         let mut mistakes = Vec::new();
-        for problem in self.run.cast.problems.iter().filter(|problem| problem.declared.semantics.is_some()) {
+        for problem in
+            self.run.cast.problems.iter().filter(|problem| problem.declared.semantics.is_some())
+        {
             let evaluator = match self.pool.take(&problem.evaluator, &mut Vec::new()) {
                 Ok(evaluator) => evaluator,
                 // Its attempts will say why it does not start.
@@ -46,7 +55,13 @@ impl<'a> Job<'a> {
                 Err(halt) => return Err(halt),
             };
             if !evaluator.offers(Capability::ProblemSemantics) {
-                let mistake = problem.declared.parameters.key.join("semantics").mistake("the evaluator cannot take `semantics`").in_name();
+                let mistake = problem
+                    .declared
+                    .parameters
+                    .key
+                    .join("semantics")
+                    .mistake("the evaluator cannot take `semantics`")
+                    .in_name();
                 mistakes.push(mistake.hint("it must offer the capability `problem_semantics`; `parameters` reach any evaluator"));
             }
             self.pool.retain(|_| false)?;
@@ -66,14 +81,25 @@ impl<'a> Job<'a> {
             (Ok(posed), None) => self.measure(task, posed)?,
         };
         match &attempt.outcome {
-            Outcome::Failed(fault) if fault.is_over_limit() => drop(entry.settled.set(Outcome::Skipped(format!("in an earlier repetition, {}", fault.reason)))),
+            Outcome::Failed(fault) if fault.is_over_limit() => drop(
+                entry
+                    .settled
+                    .set(Outcome::Skipped(format!("in an earlier repetition, {}", fault.reason))),
+            ),
             Outcome::NotApplicable(_) => drop(entry.settled.set(attempt.outcome.clone())),
             _ => {}
         }
-        let limits = Limits::from(self.run.benchmark().implementations[task.implementation()].settings);
+        let limits =
+            Limits::from(self.run.benchmark().implementations[task.implementation()].settings);
         let (series, repetition) = (&entry.series, task.repetition());
         let id = short_id(&(&self.run.record.id, series.id, repetition));
-        Ok((self.run.emit)(Event::Finished { series, repetition, id: &id, limits, attempt: &attempt })?)
+        Ok((self.run.emit)(Event::Finished {
+            series,
+            repetition,
+            id: &id,
+            limits,
+            attempt: &attempt,
+        })?)
     }
 
     pub fn finish(&mut self) -> Halted<()> {
@@ -83,7 +109,10 @@ impl<'a> Job<'a> {
     fn measure(&mut self, task: &Task, posed: &Posed) -> Halted<Attempt> {
         self.enter(&task.ground)?;
         let position = task.implementation();
-        (self.run.emit)(Event::Starting { series: &task.entry().series, is_short: self.last_took[position] < SHORT })?;
+        (self.run.emit)(Event::Starting {
+            series: &task.entry().series,
+            is_short: self.last_took[position] < SHORT,
+        })?;
         loop {
             let (start, awake) = (Instant::now(), self.run.signals.stopwatch());
             let attempt = self.attempt(task, posed)?;
@@ -92,7 +121,9 @@ impl<'a> Job<'a> {
                 self.last_took[position] = start.elapsed();
                 return Ok(attempt);
             }
-            (self.run.emit)(Event::Warning("the run was suspended during an attempt, which is made again".to_owned()))?;
+            (self.run.emit)(Event::Warning(
+                "the run was suspended during an attempt, which is made again".to_owned(),
+            ))?;
             self.pool.retain(|_| false)?;
         }
     }
@@ -104,8 +135,11 @@ impl<'a> Job<'a> {
         }
         self.ground = Arc::downgrade(ground);
         let cast = &self.run.cast;
-        let implementations = ground.lanes.iter().map(|(position, _)| &cast.implementations[*position]);
-        let taking_part = implementations.chain([&cast.problems[ground.comparison.problem].evaluator]);
-        self.pool.retain(|blueprint| taking_part.clone().any(|other| ptr::addr_eq(other, blueprint)))
+        let implementations =
+            ground.lanes.iter().map(|(position, _)| &cast.implementations[*position]);
+        let taking_part =
+            implementations.chain([&cast.problems[ground.comparison.problem].evaluator]);
+        self.pool
+            .retain(|blueprint| taking_part.clone().any(|other| ptr::addr_eq(other, blueprint)))
     }
 }

@@ -62,7 +62,9 @@ pub struct Order<'a> {
 
 /// Ctrl-C, or a request to terminate.
 #[derive(Debug, thiserror::Error)]
-#[error("interrupted; the attempts that had finished are kept, and the next run goes on from there")]
+#[error(
+    "interrupted; the attempts that had finished are kept, and the next run goes on from there"
+)]
 pub struct Interrupted;
 
 type Emit<'a> = &'a (dyn Fn(Event) -> Result<()> + Sync);
@@ -81,21 +83,38 @@ struct Run<'a> {
 }
 
 /// Each event reaches `observers` in their order.
-pub fn run(order: &Order, store: &Store, observers: &mut [&mut (dyn Observer + Send)]) -> Result<()> {
+pub fn run(
+    order: &Order,
+    store: &Store,
+    observers: &mut [&mut (dyn Observer + Send)],
+) -> Result<()> {
     let observers = Mutex::new(observers);
-    let emit = |event: Event| observers.lock().unwrap_or_else(PoisonError::into_inner).iter_mut().try_for_each(|observer| observer.observe(&event));
+    let emit = |event: Event| {
+        observers
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner)
+            .iter_mut()
+            .try_for_each(|observer| observer.observe(&event))
+    };
     conclude(Run::new(order, store, &emit).and_then(|run| run.carry_out()))
 }
 
 /// What is wrong with the workers.
-pub fn check(order: &Order, store: &Store, progress: &mut (dyn Observer + Send)) -> Result<Vec<Mistake>> {
+pub fn check(
+    order: &Order,
+    store: &Store,
+    progress: &mut (dyn Observer + Send),
+) -> Result<Vec<Mistake>> {
     let progress = Mutex::new(progress);
     let emit = |event: Event| match event {
         // The faults are reported together at the end.
         Event::Unmade(..) => Ok(()),
         _ => progress.lock().unwrap_or_else(PoisonError::into_inner).observe(&event),
     };
-    conclude(Run::new(order, store, &emit).and_then(|run| Run { patience: Some(check::PATIENCE), ..run }.check()))
+    conclude(
+        Run::new(order, store, &emit)
+            .and_then(|run| Run { patience: Some(check::PATIENCE), ..run }.check()),
+    )
 }
 
 /// What [`run`] would do. With a store that only reads, nothing is made or changed.
@@ -107,13 +126,16 @@ fn conclude<T>(ended: Halted<T>) -> Result<T> {
     ended.map_err(|halt| match halt {
         Halt::Interrupted => Interrupted.into(),
         Halt::Host(error) => error,
-        Halt::Fault(_) | Halt::NotApplicable(_) => unreachable!("these end an attempt, not the run"),
+        Halt::Fault(_) | Halt::NotApplicable(_) => {
+            unreachable!("these end an attempt, not the run")
+        }
     })
 }
 
 impl<'a> Run<'a> {
     fn new(order: &'a Order, store: &'a Store, emit: Emit<'a>) -> Halted<Self> {
-        let (signals, record) = (Signals::install().context("cannot listen for signals")?, record(order)?);
+        let (signals, record) =
+            (Signals::install().context("cannot listen for signals")?, record(order)?);
         let scratch = Scratch::new(&record.id, store)?;
         let announce = |notice: Notice| match notice {
             Notice::Making(what) => emit(Event::Making(what)),
@@ -121,10 +143,31 @@ impl<'a> Run<'a> {
             Notice::Failed(key, fault) => emit(Event::Unmade(key, fault)),
         };
         let cache = &scratch.cache()?;
-        let private = [&order.benchmark.dir, store.dir(), scratch.root(), cache].map(Path::to_owned);
-        let private = &private.into_iter().chain(std::env::home_dir().filter(|home| home != "/")).collect::<Vec<_>>();
-        let site = Site { store, signals: &signals, cache, private, fresh: order.fresh, machine: &record.machine.kind(), announce: &announce };
-        Ok(Self { cast: Cast::new(order, site)?, order, record, store, scratch, signals, patience: None, emit })
+        let private =
+            [&order.benchmark.dir, store.dir(), scratch.root(), cache].map(Path::to_owned);
+        let private = &private
+            .into_iter()
+            .chain(std::env::home_dir().filter(|home| home != "/"))
+            .collect::<Vec<_>>();
+        let site = Site {
+            store,
+            signals: &signals,
+            cache,
+            private,
+            fresh: order.fresh,
+            machine: &record.machine.kind(),
+            announce: &announce,
+        };
+        Ok(Self {
+            cast: Cast::new(order, site)?,
+            order,
+            record,
+            store,
+            scratch,
+            signals,
+            patience: None,
+            emit,
+        })
     }
 
     fn benchmark(&self) -> &'a Benchmark {
@@ -137,7 +180,9 @@ fn record(order: &Order) -> Result<RunRecord> {
     Ok(RunRecord {
         id: short_id(&(now, std::process::id(), &machine.hostname)),
         benchmark: order.benchmark.name.clone(),
-        manifest: std::path::absolute(&order.benchmark.document.path)?.to_string_lossy().into_owned(),
+        manifest: std::path::absolute(&order.benchmark.document.path)?
+            .to_string_lossy()
+            .into_owned(),
         overrides: order.overrides.clone(),
         started_at: humantime::format_rfc3339_seconds(now).to_string(),
         product_version: env!("CARGO_PKG_VERSION").to_owned(),

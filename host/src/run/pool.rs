@@ -33,7 +33,11 @@ pub struct Pool<'a> {
 }
 
 impl<'a> Pool<'a> {
-    pub fn new(run: &'a Run<'a>, seat: &'a Seat, copies: &super::copies::Copies) -> anyhow::Result<Self> {
+    pub fn new(
+        run: &'a Run<'a>,
+        seat: &'a Seat,
+        copies: &super::copies::Copies,
+    ) -> anyhow::Result<Self> {
         let folder = |purpose| run.scratch.folder(purpose);
         Ok(Self {
             run,
@@ -76,15 +80,28 @@ impl<'a> Pool<'a> {
         let Run { scratch, signals, emit, .. } = self.run;
         let parent =
             if blueprint.role() == Role::Implementation { &self.results } else { &self.others };
-        let sources = Sources::pristine(self.sources.remove(&blueprint.declared.key), blueprint, self.run)?;
+        let sources =
+            Sources::pristine(self.sources.remove(&blueprint.declared.key), blueprint, self.run)?;
         let working = sources.working_dir.clone();
         self.sources.insert(&blueprint.declared.key, sources);
         let cores = match blueprint.role() {
-            Role::Implementation => self.seat.cores.iter().take(blueprint.threads).copied().collect(),
+            Role::Implementation => {
+                self.seat.cores.iter().take(blueprint.threads).copied().collect()
+            }
             Role::ProblemEvaluator => self.seat.cores.clone(),
             Role::DatasetMaterializer => self.seat.with_spare(),
         };
-        let mut worker = Worker::launch(blueprint, Place { seat: self.seat, cores, working, read_only, own: scratch.name(parent, "worker") }, signals)?;
+        let mut worker = Worker::launch(
+            blueprint,
+            Place {
+                seat: self.seat,
+                cores,
+                working,
+                read_only,
+                own: scratch.name(parent, "worker"),
+            },
+            signals,
+        )?;
         worker.timeout = self.run.patience.or(worker.timeout);
         match worker.greet(self.run.benchmark().handshake_timeout) {
             Ok(sdk) => emit(Event::Greeted { definition: blueprint.id, sdk })?,
@@ -129,7 +146,10 @@ impl<'a> Pool<'a> {
     fn collect(&self, worker: &mut Worker, logs: &mut Vec<Log>) -> anyhow::Result<()> {
         logs.extend(worker.take_logs());
         let loaded = std::mem::take(&mut worker.gauge().libraries).into_iter();
-        worker.blueprint.libraries.add(loaded.filter(|path| !path.starts_with(self.run.scratch.root())), self.run.store)
+        worker
+            .blueprint
+            .libraries
+            .add(loaded.filter(|path| !path.starts_with(self.run.scratch.root())), self.run.store)
     }
 
     /// Ends a worker, by `shutdown` if it `is_sound`. Its work is done and judged by then, so

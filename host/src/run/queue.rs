@@ -51,8 +51,14 @@ impl Task {
 
 impl From<Enrolled> for Entry {
     fn from(Enrolled { series, done, is_over_limit, .. }: Enrolled) -> Self {
-        let skipped = || Outcome::Skipped("an earlier repetition went over its limit".to_owned()).into();
-        Self { series, done, setup_key: None, settled: if is_over_limit { skipped() } else { OnceLock::new() } }
+        let skipped =
+            || Outcome::Skipped("an earlier repetition went over its limit".to_owned()).into();
+        Self {
+            series,
+            done,
+            setup_key: None,
+            settled: if is_over_limit { skipped() } else { OnceLock::new() },
+        }
     }
 }
 
@@ -65,8 +71,17 @@ pub struct Queue<'a> {
 
 impl<'a> Queue<'a> {
     pub fn new(run: &'a Run<'a>) -> Self {
-        let is_selected = |each: &Comparison| each.implementations.iter().any(|&implementation| run.order.selection.holds(each.dataset, each.problem, implementation));
-        Self { run, comparisons: Box::new(run.order.plan.comparisons().filter(is_selected)), tasks: Box::new(std::iter::empty()), supply: Supply::default() }
+        let is_selected = |each: &Comparison| {
+            each.implementations.iter().any(|&implementation| {
+                run.order.selection.holds(each.dataset, each.problem, implementation)
+            })
+        };
+        Self {
+            run,
+            comparisons: Box::new(run.order.plan.comparisons().filter(is_selected)),
+            tasks: Box::new(std::iter::empty()),
+            supply: Supply::default(),
+        }
     }
 
     pub fn next(&mut self, job: &mut Job<'a>) -> Halted<Option<Task>> {
@@ -76,9 +91,14 @@ impl<'a> Queue<'a> {
             }
             let Some(comparison) = self.comparisons.next() else { return Ok(None) };
             let ground = Arc::new(self.ground(comparison, job)?);
-            let lane = |(_, entries): &(_, Vec<Entry>)| Lane { groups: setup::groups(entries.iter().map(|entry| entry.setup_key)), repetitions: entries[0].done.len() as u32 };
-            let tasks = rounds(ground.lanes.iter().map(lane).collect()).map(move |turn| Task { ground: ground.clone(), turn });
-            self.tasks = Box::new(tasks.filter(|task| !task.entry().done[task.repetition() as usize]));
+            let lane = |(_, entries): &(_, Vec<Entry>)| Lane {
+                groups: setup::groups(entries.iter().map(|entry| entry.setup_key)),
+                repetitions: entries[0].done.len() as u32,
+            };
+            let tasks = rounds(ground.lanes.iter().map(lane).collect())
+                .map(move |turn| Task { ground: ground.clone(), turn });
+            self.tasks =
+                Box::new(tasks.filter(|task| !task.entry().done[task.repetition() as usize]));
         }
     }
 
@@ -98,7 +118,9 @@ impl<'a> Queue<'a> {
             let mut entries: Vec<_> = standing.series.into_iter().map(Entry::from).collect();
             if run.benchmark().implementations[position].reuse_setup && dataset.is_ok() {
                 let named = job.setup_names(&run.cast.implementations[position])?;
-                entries.iter_mut().for_each(|entry| entry.setup_key = Some(setup::key(&named, &entry.series)));
+                entries
+                    .iter_mut()
+                    .for_each(|entry| entry.setup_key = Some(setup::key(&named, &entry.series)));
             }
             lanes.push((position, entries));
         }

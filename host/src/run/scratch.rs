@@ -25,13 +25,22 @@ impl Scratch {
     /// Also removes the folder of the last run on this store, which is left if that was killed.
     pub fn new(run_id: &str, store: &Store) -> Result<Self> {
         let parent = std::env::temp_dir();
-        let unusable = || format!("cannot make a scratch folder in {}; set TMPDIR to another", parent.display());
+        let unusable = || {
+            format!("cannot make a scratch folder in {}; set TMPDIR to another", parent.display())
+        };
         let root = parent.canonicalize().with_context(unusable)?.join(format!("{PREFIX}{run_id}"));
         ensure!(root.to_str().is_some(), "{}: its path is not UTF-8", unusable());
         let key = identity(&());
-        let is_ours = |last: &PathBuf| store.is_writable() && last.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX));
+        let is_ours = |last: &PathBuf| {
+            store.is_writable()
+                && last.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX))
+        };
         // A copy of a store remembers the original's folder, which may be in use.
-        if let Some(last) = store.recall(Memo::Scratch, key)?.filter(is_ours).filter(|last| File::open(last).is_ok_and(|last| last.try_lock().is_ok())) {
+        if let Some(last) = store
+            .recall(Memo::Scratch, key)?
+            .filter(is_ours)
+            .filter(|last| File::open(last).is_ok_and(|last| last.try_lock().is_ok()))
+        {
             let _ = remove_tree(&last);
         }
         store.remember(Memo::Scratch, key, &root)?;
@@ -46,7 +55,11 @@ impl Scratch {
     /// A worker that fails on a full disk is not to blame, and neither would the next be.
     pub fn unless_full(&self, halt: Halt) -> Halt {
         match halt {
-            Halt::Fault(_) if is_full(&self.root) => anyhow!("the disk of {} is full. Make room, or set TMPDIR to another", self.root.display()).into(),
+            Halt::Fault(_) if is_full(&self.root) => anyhow!(
+                "the disk of {} is full. Make room, or set TMPDIR to another",
+                self.root.display()
+            )
+            .into(),
             halt => halt,
         }
     }

@@ -87,7 +87,8 @@ impl Solver<'_, '_> {
         self.worker.setup = key.map(|key| (key, time));
         if key.is_some() {
             // The attempts that share it are alike: each counts what it left, none its making.
-            self.worker.usage(Phase::Setup, UsageQuery { memory: true, ..UsageQuery::default() })?;
+            self.worker
+                .usage(Phase::Setup, UsageQuery { memory: true, ..UsageQuery::default() })?;
             self.worker.start_over()?;
         }
         Ok(time)
@@ -135,7 +136,8 @@ impl Solver<'_, '_> {
                 steps: steps_done,
                 finished,
                 time: answer.time,
-                own_time: implementation_time_ns.map(Nanos), used,
+                own_time: implementation_time_ns.map(Nanos),
+                used,
                 written: None,
             });
         }
@@ -150,7 +152,8 @@ impl Solver<'_, '_> {
             steps: 1,
             finished: true,
             time: answer.time,
-            own_time: implementation_time_ns.map(Nanos), used,
+            own_time: implementation_time_ns.map(Nanos),
+            used,
             written,
         })
     }
@@ -160,11 +163,18 @@ impl Solver<'_, '_> {
         Ok(self.worker.usage(Phase::Execute, UsageQuery::default())?.cpu_time)
     }
 
-    fn metered<R: Request>(&mut self, spent: Duration, request: &R) -> Halted<(Timed<R::Response>, Used)> {
+    fn metered<R: Request>(
+        &mut self,
+        spent: Duration,
+        request: &R,
+    ) -> Halted<(Timed<R::Response>, Used)> {
         let before = self.cpu_time()?;
         let answer = self.worker.call_after(spent, Phase::Execute, request)?;
-        let after = self.worker.usage(Phase::Execute, UsageQuery { memory: true, ..UsageQuery::default() })?;
-        let cpu_time = after.cpu_time.zip(before).map(|(after, before)| after.saturating_sub(before));
+        let after = self
+            .worker
+            .usage(Phase::Execute, UsageQuery { memory: true, ..UsageQuery::default() })?;
+        let cpu_time =
+            after.cpu_time.zip(before).map(|(after, before)| after.saturating_sub(before));
         Ok((answer, Used { cpu_time, peak_memory: after.peak_memory_bytes }))
     }
 
@@ -182,8 +192,10 @@ impl Solver<'_, '_> {
     /// A program is gone before the host can look at it, so its worker passes on the kernel's
     /// figures, which leave that worker out. Only the host can add up processes side by side.
     pub fn of_program(&self, statistics: &mut Object, sampled: Used) -> Halted<Used> {
-        let [cpu_time, peak] = ["cpu_time_ns", "peak_memory_bytes"].map(|name| statistics.remove(name)?.as_u64());
-        let peak_memory = peak.max(sampled.peak_memory.filter(|sampled| *sampled > PROGRAM_WORKER_BYTES));
+        let [cpu_time, peak] =
+            ["cpu_time_ns", "peak_memory_bytes"].map(|name| statistics.remove(name)?.as_u64());
+        let peak_memory =
+            peak.max(sampled.peak_memory.filter(|sampled| *sampled > PROGRAM_WORKER_BYTES));
         match self.worker.blueprint.memory_limit.filter(|limit| peak_memory > Some(*limit)) {
             Some(limit) => Err(crate::worker::over_memory_limit(limit, Phase::Execute).into()),
             None => Ok(Used { cpu_time: cpu_time.map(Duration::from_nanos), peak_memory }),

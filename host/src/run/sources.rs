@@ -32,6 +32,17 @@ impl Sources {
 
 /// Python's compiled modules may stay, as they would for a user who runs the script twice.
 fn stamps(root: &Path) -> Vec<(PathBuf, Option<Stamp>)> {
-    let entries = WalkDir::new(root).sort_by_file_name().into_iter().filter_entry(|entry| entry.file_name() != "__pycache__");
-    entries.flatten().map(|entry| (entry.path().to_owned(), Stamp::at(entry.path()).filter(|_| !entry.file_type().is_dir()))).collect()
+    let entries = WalkDir::new(root)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != "__pycache__");
+    entries
+        .flatten()
+        .map(|entry| {
+            (
+                entry.path().to_owned(),
+                Stamp::at(entry.path()).filter(|_| !entry.file_type().is_dir()),
+            )
+        })
+        .collect()
 }

@@ -36,31 +36,69 @@ pub struct Supply {
 type Last<T> = Option<(Digest, Option<Made<T>>)>;
 
 impl Supply {
-    pub fn make<'a>(&mut self, run: &'a Run<'a>, comparison: &Comparison, job: &mut Job<'a>) -> Halted<Made<Posed>> {
+    pub fn make<'a>(
+        &mut self,
+        run: &'a Run<'a>,
+        comparison: &Comparison,
+        job: &mut Job<'a>,
+    ) -> Halted<Made<Posed>> {
         Ok(self.pose(run, comparison, Some(job))?.expect("a job makes whatever is missing"))
     }
 
     /// Without a `job`, None for what the store does not have.
-    pub fn pose<'a>(&mut self, run: &'a Run<'a>, comparison: &Comparison, mut job: Option<&mut Job<'a>>) -> Halted<Option<Made<Posed>>> {
-        let (part, problem, seeds) = (&run.cast.datasets[comparison.dataset], &run.cast.problems[comparison.problem], comparison.seeds);
-        let inputs = part.materializer.as_ref().map(|_| (&comparison.dataset_parameters, seeds.dataset, seeds.index));
+    pub fn pose<'a>(
+        &mut self,
+        run: &'a Run<'a>,
+        comparison: &Comparison,
+        mut job: Option<&mut Job<'a>>,
+    ) -> Halted<Option<Made<Posed>>> {
+        let (part, problem, seeds) = (
+            &run.cast.datasets[comparison.dataset],
+            &run.cast.problems[comparison.problem],
+            comparison.seeds,
+        );
+        let inputs = part
+            .materializer
+            .as_ref()
+            .map(|_| (&comparison.dataset_parameters, seeds.dataset, seeds.index));
         let recipe = identity(&(part.definition, inputs));
-        let make = |logs: &mut Vec<Log>| stored_or(run, recipe, job.as_deref_mut(), |job| job.make_dataset(part, comparison, logs));
+        let make = |logs: &mut Vec<Log>| {
+            stored_or(run, recipe, job.as_deref_mut(), |job| {
+                job.make_dataset(part, comparison, logs)
+            })
+        };
         let dataset = match last_or(&mut self.dataset, recipe, run, make)? {
             Some(Ok(dataset)) => dataset,
             Some(Err(unmade)) => return Ok(Some(Err(unmade))),
             None => return Ok(None),
         };
-        let derivation = problem.deriver.as_ref().map(|deriver| (deriver.id, &comparison.problem_parameters, seeds.derivation, seeds.index));
-        last_or(&mut self.posed, identity(&(recipe, derivation, &problem.declared.hidden)), run, |logs| {
-            let digest = identity(&*dataset);
-            let whole = match &problem.deriver {
-                Some(deriver) => stored_or(run, identity(&(digest, derivation)), job, |job| job.derive(deriver, problem, &dataset, comparison, logs))?.map(Arc::new),
-                None => Some(dataset),
-            };
-            let pose = |whole| Ok(Posed { public: inventory::without(run.store, &whole, &problem.declared.hidden)?, whole_digest: identity(&*whole), whole, digest });
-            whole.map(pose).transpose()
-        })
+        let derivation = problem.deriver.as_ref().map(|deriver| {
+            (deriver.id, &comparison.problem_parameters, seeds.derivation, seeds.index)
+        });
+        last_or(
+            &mut self.posed,
+            identity(&(recipe, derivation, &problem.declared.hidden)),
+            run,
+            |logs| {
+                let digest = identity(&*dataset);
+                let whole = match &problem.deriver {
+                    Some(deriver) => stored_or(run, identity(&(digest, derivation)), job, |job| {
+                        job.derive(deriver, problem, &dataset, comparison, logs)
+                    })?
+                    .map(Arc::new),
+                    None => Some(dataset),
+                };
+                let pose = |whole| {
+                    Ok(Posed {
+                        public: inventory::without(run.store, &whole, &problem.declared.hidden)?,
+                        whole_digest: identity(&*whole),
+                        whole,
+                        digest,
+                    })
+                };
+                whole.map(pose).transpose()
+            },
+        )
     }
 
     /// Whether the last dataset was made, whatever became of posing it.
@@ -69,22 +107,39 @@ impl Supply {
     }
 }
 
-fn stored_or<'a>(run: &Run, recipe: Digest, job: Option<&mut Job<'a>>, make: impl FnOnce(&mut Job<'a>) -> Halted<Dataset>) -> Halted<Option<Dataset>> {
-    let stored = run.store.recall::<Dataset>(Memo::Dataset, recipe)?.filter(|dataset| run.store.holds(&dataset.files));
+fn stored_or<'a>(
+    run: &Run,
+    recipe: Digest,
+    job: Option<&mut Job<'a>>,
+    make: impl FnOnce(&mut Job<'a>) -> Halted<Dataset>,
+) -> Halted<Option<Dataset>> {
+    let stored = run
+        .store
+        .recall::<Dataset>(Memo::Dataset, recipe)?
+        .filter(|dataset| run.store.holds(&dataset.files));
     let Some(job) = job.filter(|_| stored.is_none() || run.order.fresh) else { return Ok(stored) };
     let dataset = make(job)?;
     run.store.remember(Memo::Dataset, recipe, &dataset)?;
     Ok(Some(dataset))
 }
 
-fn last_or<T>(last: &mut Last<T>, recipe: Digest, run: &Run, make: impl FnOnce(&mut Vec<Log>) -> Halted<Option<T>>) -> Halted<Option<Made<T>>> {
+fn last_or<T>(
+    last: &mut Last<T>,
+    recipe: Digest,
+    run: &Run,
+    make: impl FnOnce(&mut Vec<Log>) -> Halted<Option<T>>,
+) -> Halted<Option<Made<T>>> {
     if let Some((_, made)) = last.as_ref().filter(|(known, _)| *known == recipe) {
         return Ok(made.clone());
     }
     let mut logs = Vec::new();
     let made = match make(&mut logs) {
         Ok(made) => made.map(Arc::new).map(Ok),
-        Err(halt) => Some(Err(Arc::new(Attempt { outcome: halt.into_outcome()?, logs: run.store.keep_logs(&logs)?, ..Attempt::default() }))),
+        Err(halt) => Some(Err(Arc::new(Attempt {
+            outcome: halt.into_outcome()?,
+            logs: run.store.keep_logs(&logs)?,
+            ..Attempt::default()
+        }))),
     };
     Ok(last.insert((recipe, made)).1.clone())
 }

@@ -28,40 +28,70 @@ impl Standing {
 impl<'a> Run<'a> {
     /// Makes nothing. It puts all that is current in view first, so that an interrupted run hides
     /// no result that it had not yet come to.
-    pub fn survey(&'a self, mut visit: impl FnMut(&Comparison, usize, Standing) -> Result<()>) -> Halted<()> {
+    pub fn survey(
+        &'a self,
+        mut visit: impl FnMut(&Comparison, usize, Standing) -> Result<()>,
+    ) -> Halted<()> {
         self.store.clear_plan()?;
         let mut supply = Supply::default();
         for comparison in self.order.plan.comparisons() {
             let dataset = supply.pose(self, &comparison, None)?;
             for lane in 0..comparison.implementations.len() {
-                visit(&comparison, comparison.implementations[lane], self.standing(&comparison, lane, dataset.as_ref(), self.order.fresh)?)?;
+                visit(
+                    &comparison,
+                    comparison.implementations[lane],
+                    self.standing(&comparison, lane, dataset.as_ref(), self.order.fresh)?,
+                )?;
             }
         }
         Ok(())
     }
 
-    pub fn standing(&self, comparison: &Comparison, lane: usize, dataset: Option<&Made<Posed>>, fresh: bool) -> Result<Standing> {
+    pub fn standing(
+        &self,
+        comparison: &Comparison,
+        lane: usize,
+        dataset: Option<&Made<Posed>>,
+        fresh: bool,
+    ) -> Result<Standing> {
         let position = comparison.implementations[lane];
         let implementations = &self.benchmark().implementations;
         let (declared, settings) = (&implementations[position], implementations[position].settings);
-        let earlier: usize = comparison.implementations[..lane].iter().map(|&earlier| implementations[earlier].parameters.count()).sum();
+        let earlier: usize = comparison.implementations[..lane]
+            .iter()
+            .map(|&earlier| implementations[earlier].parameters.count())
+            .sum();
         let policy = match dataset {
-            _ if !self.order.selection.holds(comparison.dataset, comparison.problem, position) => Policy::Observe,
+            _ if !self.order.selection.holds(comparison.dataset, comparison.problem, position) => {
+                Policy::Observe
+            }
             // What became of a dataset that could not be made is found out anew each time.
             Some(Err(_)) => Policy::Fresh,
             _ if fresh => Policy::Fresh,
             _ => Policy::Resume,
         };
         let enrollment = Enrollment {
-            context: Arc::new(self.context(comparison, position, dataset.and_then(|made| made.as_deref().ok()))),
+            context: Arc::new(self.context(
+                comparison,
+                position,
+                dataset.and_then(|made| made.as_deref().ok()),
+            )),
             dataset_definition: self.cast.datasets[comparison.dataset].definition,
             position: (comparison.position + earlier) as i64,
             repetitions: settings.repetitions,
             limits: Limits::from(settings),
             policy,
         };
-        let series = if dataset.is_some() { self.store.enroll(&enrollment, declared.parameters.iter())? } else { Vec::new() };
-        Ok(Standing { enrollment, series, planned: declared.parameters.count() as u64 * u64::from(settings.repetitions) })
+        let series = if dataset.is_some() {
+            self.store.enroll(&enrollment, declared.parameters.iter())?
+        } else {
+            Vec::new()
+        };
+        Ok(Standing {
+            enrollment,
+            series,
+            planned: declared.parameters.count() as u64 * u64::from(settings.repetitions),
+        })
     }
 
     fn context(&self, comparison: &Comparison, position: usize, posed: Option<&Posed>) -> Context {

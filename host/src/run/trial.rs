@@ -11,9 +11,7 @@ use super::evaluation::Judge;
 use super::output::Verifier;
 use super::solver::{Solver, Stride, Used};
 use crate::manifest::{Form, Timing};
-use crate::record::{
-    Attempt, Failure, Fault, Outcome, Phase, Point, StopReason, StoredResult,
-};
+use crate::record::{Attempt, Failure, Fault, Outcome, Phase, Point, StopReason, StoredResult};
 use crate::store::Store;
 use crate::worker::{Halted, Worker};
 
@@ -108,14 +106,19 @@ impl Trial<'_, '_> {
     fn judge(
         &mut self,
         stride: Stride,
-        pace: &Pace, head_start: HeadStart, control: Option<Value>,
+        pace: &Pace,
+        head_start: HeadStart,
+        control: Option<Value>,
     ) -> Halted<()> {
         let mut used = Used { cpu_time: pace.cpu_time, ..stride.used };
         let mut written = self.solver.write(stride)?;
         if matches!(self.solver.worker.blueprint.declared.form, Form::Program(_)) {
             used = self.solver.of_program(&mut written.statistics, used)?;
         }
-        written.statistics.values_mut().for_each(|value| self.solver.worker.blueprint.secrets.hide_within(value));
+        written
+            .statistics
+            .values_mut()
+            .for_each(|value| self.solver.worker.blueprint.secrets.hide_within(value));
         let Solver { worker, series, problem, views } = &self.solver;
         self.copies.guard(Role::Implementation, Phase::Execute)?;
         let verifier = Verifier {
@@ -165,7 +168,14 @@ impl Trial<'_, '_> {
     }
 
     fn head_start(&mut self, time: Duration, cpu_before: Option<Duration>) -> Halted<HeadStart> {
-        Ok(HeadStart { time, cpu_time: self.solver.cpu_time()?.unwrap_or_default().saturating_sub(cpu_before.unwrap_or_default()) })
+        Ok(HeadStart {
+            time,
+            cpu_time: self
+                .solver
+                .cpu_time()?
+                .unwrap_or_default()
+                .saturating_sub(cpu_before.unwrap_or_default()),
+        })
     }
 
     /// Keeps the evaluator's threads off the implementation's cores until its next request.

@@ -31,18 +31,32 @@ pub struct Cleaned {
 
 impl Store {
     pub fn clean(&self) -> Result<Cleaned> {
-        let count = || self.connection().query_row("SELECT count(*) FROM attempts", [], |row| row.get::<_, i64>(0));
+        let count = || {
+            self.connection()
+                .query_row("SELECT count(*) FROM attempts", [], |row| row.get::<_, i64>(0))
+        };
         let (attempts, bytes) = (count()?, self.size());
         self.writing()?.execute_batch(DROP_UNPLANNED)?;
         let needed = self.needed_payloads()?;
-        let rows: Vec<[u8; 32]> = self.connection().prepare("SELECT digest FROM payloads")?.query_map([], |row| row.get(0))?.collect::<Result<_, _>>()?;
-        rows.into_iter().filter(|digest| !needed.contains(&Digest::from(*digest))).try_for_each(|digest| self.write("DELETE FROM payloads WHERE digest = ?", [digest]))?;
+        let rows: Vec<[u8; 32]> = self
+            .connection()
+            .prepare("SELECT digest FROM payloads")?
+            .query_map([], |row| row.get(0))?
+            .collect::<Result<_, _>>()?;
+        rows.into_iter()
+            .filter(|digest| !needed.contains(&Digest::from(*digest)))
+            .try_for_each(|digest| self.write("DELETE FROM payloads WHERE digest = ?", [digest]))?;
         self.commit()?;
         // No row may outlast the file that it names, even through a power cut.
         self.sync()?;
-        self.remove_payload_files(|name| name.parse().is_ok_and(|digest| !needed.contains(&digest)))?;
+        self.remove_payload_files(|name| {
+            name.parse().is_ok_and(|digest| !needed.contains(&digest))
+        })?;
         self.connection().execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?;
-        Ok(Cleaned { attempts_dropped: attempts - count()?, bytes_freed: bytes.saturating_sub(self.size()) })
+        Ok(Cleaned {
+            attempts_dropped: attempts - count()?,
+            bytes_freed: bytes.saturating_sub(self.size()),
+        })
     }
 
     /// Also forgets the datasets and builds that are not among them.
@@ -59,18 +73,34 @@ impl Store {
         }
         let definitions = self.records::<Definition>("SELECT rowid, record FROM definitions")?;
         for (_, Definition { sources, built, .. }) in &definitions {
-            needed.extend(sources.values().chain(built.iter().flat_map(|built| built.values())).map(|file| file.sha256));
+            needed.extend(
+                sources
+                    .values()
+                    .chain(built.iter().flat_map(|built| built.values()))
+                    .map(|file| file.sha256),
+            );
         }
         let contexts = self.records::<Context>("SELECT id, record FROM contexts")?;
-        let datasets: HashSet<_> = contexts.iter().flat_map(|(_, context)| [context.dataset_digest, context.posed_digest]).flatten().collect();
-        for (id, dataset) in self.records::<Dataset>("SELECT rowid, record FROM memos WHERE kind = 'dataset'")? {
+        let datasets: HashSet<_> = contexts
+            .iter()
+            .flat_map(|(_, context)| [context.dataset_digest, context.posed_digest])
+            .flatten()
+            .collect();
+        for (id, dataset) in
+            self.records::<Dataset>("SELECT rowid, record FROM memos WHERE kind = 'dataset'")?
+        {
             match datasets.contains(&identity(&dataset)) {
                 true => needed.extend(dataset.files.values().map(|file| file.sha256)),
                 false => self.write("DELETE FROM memos WHERE rowid = ?", [id])?,
             }
         }
-        for (id, files) in self.records::<Value>("SELECT rowid, record -> 'files' FROM memos WHERE kind = 'build'")? {
-            if !definitions.iter().any(|(_, definition)| serde_json::json!(definition.built) == files) {
+        for (id, files) in self
+            .records::<Value>("SELECT rowid, record -> 'files' FROM memos WHERE kind = 'build'")?
+        {
+            if !definitions
+                .iter()
+                .any(|(_, definition)| serde_json::json!(definition.built) == files)
+            {
                 self.write("DELETE FROM memos WHERE rowid = ?", [id])?;
             }
         }
@@ -80,12 +110,21 @@ impl Store {
     fn records<T: DeserializeOwned>(&self, select: &str) -> Result<Vec<(i64, T)>> {
         let connection = self.connection();
         let mut select = connection.prepare(select)?;
-        Ok(select.query_map([], |row| Ok((row.get(0)?, row.get::<_, Json<T>>(1)?.0)))?.collect::<Result<_, _>>()?)
+        Ok(select
+            .query_map([], |row| Ok((row.get(0)?, row.get::<_, Json<T>>(1)?.0)))?
+            .collect::<Result<_, _>>()?)
     }
 
     fn size(&self) -> u64 {
-        let is_ours = |entry: &walkdir::DirEntry| entry.depth() != 1 || entry.file_name().to_string_lossy().starts_with("metewand");
-        let entries = walkdir::WalkDir::new(&self.dir).max_depth(2).into_iter().filter_entry(is_ours);
-        entries.flatten().filter_map(|entry| entry.metadata().ok()).map(|metadata| metadata.len()).sum()
+        let is_ours = |entry: &walkdir::DirEntry| {
+            entry.depth() != 1 || entry.file_name().to_string_lossy().starts_with("metewand")
+        };
+        let entries =
+            walkdir::WalkDir::new(&self.dir).max_depth(2).into_iter().filter_entry(is_ours);
+        entries
+            .flatten()
+            .filter_map(|entry| entry.metadata().ok())
+            .map(|metadata| metadata.len())
+            .sum()
     }
 }

@@ -45,27 +45,66 @@ impl Store {
     }
 
     /// Puts a series for each of `parameters` in view, and retires its attempts that do not stand.
-    pub fn enroll(&self, enrollment: &Enrollment, parameters: impl Iterator<Item = Object>) -> Result<Vec<Enrolled>> {
+    pub fn enroll(
+        &self,
+        enrollment: &Enrollment,
+        parameters: impl Iterator<Item = Object>,
+    ) -> Result<Vec<Enrolled>> {
         let Enrollment { context, dataset_definition, policy, repetitions, .. } = enrollment;
         let digest = identity(&**context);
-        let find_or_add = |find: &dyn Fn() -> Result<Option<i64>>, add: &dyn Fn() -> Result<()>| match find()? {
-            None if *policy != Policy::Observe => add().and_then(|()| find()),
-            found => Ok(found),
-        };
-        let context_id = find_or_add(&|| self.id("SELECT id FROM contexts WHERE digest = ?", [digest.as_bytes()]), &|| {
-            let insert = "INSERT INTO contexts (digest, label, record, dataset_definition) VALUES (?, ?, ?, ?)";
-            self.write(insert, (digest.as_bytes(), context.label().as_bytes(), Json(&**context), dataset_definition.to_string()))
-        })?;
+        let find_or_add =
+            |find: &dyn Fn() -> Result<Option<i64>>, add: &dyn Fn() -> Result<()>| match find()? {
+                None if *policy != Policy::Observe => add().and_then(|()| find()),
+                found => Ok(found),
+            };
+        let context_id = find_or_add(
+            &|| self.id("SELECT id FROM contexts WHERE digest = ?", [digest.as_bytes()]),
+            &|| {
+                let insert = "INSERT INTO contexts (digest, label, record, dataset_definition) VALUES (?, ?, ?, ?)";
+                self.write(
+                    insert,
+                    (
+                        digest.as_bytes(),
+                        context.label().as_bytes(),
+                        Json(&**context),
+                        dataset_definition.to_string(),
+                    ),
+                )
+            },
+        )?;
         let enroll = |(position, implementation_parameters): (i64, Object)| {
             let key = (context_id, serde_json::to_string(&implementation_parameters)?);
             let key = || (key.0, key.1.as_str());
-            let id = find_or_add(&|| self.id("SELECT id FROM series WHERE context = ? AND implementation_parameters = ?", key()), &|| {
-                self.write("INSERT INTO series (context, implementation_parameters) VALUES (?, ?)", key())
-            })?;
-            let series = Series { id: id.unwrap_or(-1), context: context.clone(), implementation_parameters };
-            let mut enrolled = Enrolled { series, done: vec![false; *repetitions as usize], is_over_limit: false, lapsed: None };
+            let id = find_or_add(
+                &|| {
+                    self.id(
+                        "SELECT id FROM series WHERE context = ? AND implementation_parameters = ?",
+                        key(),
+                    )
+                },
+                &|| {
+                    self.write(
+                        "INSERT INTO series (context, implementation_parameters) VALUES (?, ?)",
+                        key(),
+                    )
+                },
+            )?;
+            let series = Series {
+                id: id.unwrap_or(-1),
+                context: context.clone(),
+                implementation_parameters,
+            };
+            let mut enrolled = Enrolled {
+                series,
+                done: vec![false; *repetitions as usize],
+                is_over_limit: false,
+                lapsed: None,
+            };
             if id.is_some() {
-                self.write("INSERT OR REPLACE INTO planned VALUES (?, ?, ?)", (position, id, repetitions))?;
+                self.write(
+                    "INSERT OR REPLACE INTO planned VALUES (?, ?, ?)",
+                    (position, id, repetitions),
+                )?;
                 self.review(enrollment, &mut enrolled)?;
             }
             Ok(enrolled)
@@ -73,17 +112,31 @@ impl Store {
         (enrollment.position..).zip(parameters).map(enroll).collect()
     }
 
-    fn review(&self, Enrollment { limits, policy, .. }: &Enrollment, enrolled: &mut Enrolled) -> Result<()> {
+    fn review(
+        &self,
+        Enrollment { limits, policy, .. }: &Enrollment,
+        enrolled: &mut Enrolled,
+    ) -> Result<()> {
         let mut retired = Vec::new();
         let select = "SELECT id, repetition, status, over_limit, limits FROM attempts WHERE series = ? AND NOT retired";
-        for row in self.connection().prepare_cached(select)?.query_map([enrolled.series.id], |row| {
-            let has_failed = row.get_ref(2)?.as_str()? == <&str>::from(Status::Failed);
-            Ok((row.get::<_, i64>(0)?, row.get::<_, u32>(1)?, has_failed, row.get::<_, bool>(3)?, row.get::<_, Json<Limits>>(4)?.0))
-        })? {
+        for row in
+            self.connection().prepare_cached(select)?.query_map([enrolled.series.id], |row| {
+                let has_failed = row.get_ref(2)?.as_str()? == <&str>::from(Status::Failed);
+                Ok((
+                    row.get::<_, i64>(0)?,
+                    row.get::<_, u32>(1)?,
+                    has_failed,
+                    row.get::<_, bool>(3)?,
+                    row.get::<_, Json<Limits>>(4)?.0,
+                ))
+            })?
+        {
             let (id, repetition, has_failed, is_over_limit, then) = row?;
             let lapsed = match policy {
                 Policy::Fresh => Some("--fresh"),
-                _ if (is_over_limit && then != *limits) || limits.are_tighter_than(&then) => Some("a limit changed"),
+                _ if (is_over_limit && then != *limits) || limits.are_tighter_than(&then) => {
+                    Some("a limit changed")
+                }
                 Policy::Resume if has_failed && !is_over_limit => Some("it failed last time"),
                 _ => None,
             };
@@ -95,7 +148,9 @@ impl Store {
                 enrolled.is_over_limit |= is_over_limit;
             }
         }
-        retired.into_iter().try_for_each(|id| self.write("UPDATE attempts SET retired = 1 WHERE id = ?", [id]))
+        retired
+            .into_iter()
+            .try_for_each(|id| self.write("UPDATE attempts SET retired = 1 WHERE id = ?", [id]))
     }
 
     /// The context under which the same names and parameters were last measured, and the
@@ -104,11 +159,19 @@ impl Store {
         let select = "SELECT contexts.record, json_quote(dataset_definition) FROM contexts
             JOIN series ON series.context = contexts.id JOIN attempts ON attempts.series = series.id AND NOT retired
             WHERE label = ? ORDER BY attempts.id DESC LIMIT 1";
-        let found = self.connection().prepare_cached(select)?.query_row([like.label().as_bytes()], |row| row.try_into()).optional()?;
+        let found = self
+            .connection()
+            .prepare_cached(select)?
+            .query_row([like.label().as_bytes()], |row| row.try_into())
+            .optional()?;
         Ok(found.map(|(Json(context), Json(definition))| (context, definition)))
     }
 
     fn id(&self, select: &str, parameters: impl rusqlite::Params) -> Result<Option<i64>> {
-        Ok(self.connection().prepare_cached(select)?.query_row(parameters, |row| row.get(0)).optional()?)
+        Ok(self
+            .connection()
+            .prepare_cached(select)?
+            .query_row(parameters, |row| row.get(0))
+            .optional()?)
     }
 }

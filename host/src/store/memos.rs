@@ -21,11 +21,18 @@ pub enum Memo {
 impl Store {
     pub fn recall<T: DeserializeOwned>(&self, kind: Memo, key: Digest) -> Result<Option<T>> {
         let select = "SELECT record FROM memos WHERE kind = ? AND key = ?";
-        let memo = self.connection().prepare_cached(select)?.query_row((<&str>::from(kind), key.as_bytes()), |row| row.get(0)).optional()?;
+        let memo = self
+            .connection()
+            .prepare_cached(select)?
+            .query_row((<&str>::from(kind), key.as_bytes()), |row| row.get(0))
+            .optional()?;
         Ok(memo.map(|Json(memo)| memo))
     }
 
     pub fn remember(&self, kind: Memo, key: Digest, memo: &impl Serialize) -> Result<()> {
-        self.write("INSERT OR REPLACE INTO memos VALUES (?, ?, ?)", (<&str>::from(kind), key.as_bytes(), Json(memo)))
+        self.write(
+            "INSERT OR REPLACE INTO memos VALUES (?, ?, ?)",
+            (<&str>::from(kind), key.as_bytes(), Json(memo)),
+        )
     }
 }

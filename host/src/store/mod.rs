@@ -73,10 +73,16 @@ impl Store {
                 return Ok(None);
             }
             // Reading a database in this mode takes files beside it, which not everyone may make.
-            let is_at_rest = access(dir, AccessFlags::W_OK).is_err() && !dir.join(format!("{DATABASE}-wal")).exists();
-            let address = percent_encode(dir.join(DATABASE).as_os_str().as_bytes(), NON_ALPHANUMERIC).to_string();
+            let is_at_rest = access(dir, AccessFlags::W_OK).is_err()
+                && !dir.join(format!("{DATABASE}-wal")).exists();
+            let address =
+                percent_encode(dir.join(DATABASE).as_os_str().as_bytes(), NON_ALPHANUMERIC)
+                    .to_string();
             let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI;
-            let connection = Connection::open_with_flags(format!("file:{address}?immutable={is_at_rest}"), flags)?;
+            let connection = Connection::open_with_flags(
+                format!("file:{address}?immutable={is_at_rest}"),
+                flags,
+            )?;
             connection.execute_batch("PRAGMA query_only = true; BEGIN")?;
             is_ours(&connection)?.then(|| Self::with(dir, connection, None)).transpose()
         };
@@ -129,7 +135,10 @@ impl Store {
     /// A store that only reads lets this pass, so that `plan` can take the path of a run.
     fn write(&self, statement: &str, parameters: impl rusqlite::Params) -> Result<()> {
         if self.is_writable() {
-            self.writing()?.prepare_cached(statement)?.execute(parameters).with_context(|| self.unwritable())?;
+            self.writing()?
+                .prepare_cached(statement)?
+                .execute(parameters)
+                .with_context(|| self.unwritable())?;
         }
         Ok(())
     }

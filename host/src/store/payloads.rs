@@ -80,7 +80,10 @@ impl Store {
     pub fn result_files(&self, result: &StoredResult) -> Result<Tree> {
         let bytes = self.payload(result.sha256)?;
         let mut files = tree_of(&ResultEnvelope::parse(&bytes)?.files);
-        files.insert(result.manifest.clone(), TreeFile { sha256: result.sha256, size_bytes: bytes.len() as u64, executable: false });
+        files.insert(
+            result.manifest.clone(),
+            TreeFile { sha256: result.sha256, size_bytes: bytes.len() as u64, executable: false },
+        );
         Ok(files)
     }
 
@@ -129,7 +132,9 @@ impl Store {
     /// Removes the large payloads, finished or not, whose names are `unwanted`.
     pub(super) fn remove_payload_files(&self, unwanted: impl Fn(&str) -> bool) -> io::Result<()> {
         let files = self.dir.join(FOLDER).read_dir().into_iter().flatten().flatten();
-        files.filter(|file| unwanted(&file.file_name().to_string_lossy())).try_for_each(|file| fs::remove_file(file.path()))
+        files
+            .filter(|file| unwanted(&file.file_name().to_string_lossy()))
+            .try_for_each(|file| fs::remove_file(file.path()))
     }
 
     /// Bytes that are not the `expected` ones are not kept.

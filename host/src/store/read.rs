@@ -32,8 +32,12 @@ impl Store {
     pub fn last_run(&self) -> Result<(RunRecord, bool, u64)> {
         let select = "SELECT record, finished, iif(?1, (SELECT count(*) FROM attempts WHERE run = ?1), in_view)
             FROM runs WHERE id = coalesce(?1, id) ORDER BY id DESC LIMIT 1";
-        let run = self.connection().query_row(select, [self.only_run], |row| row.try_into()).optional()?;
-        let (Json(run), finished, in_view): (_, _, i64) = run.ok_or_else(|| NoResults(self.dir.clone()))?;
+        let run = self
+            .connection()
+            .query_row(select, [self.only_run], |row| row.try_into())
+            .optional()?;
+        let (Json(run), finished, in_view): (_, _, i64) =
+            run.ok_or_else(|| NoResults(self.dir.clone()))?;
         Ok((run, finished, in_view as u64))
     }
 
@@ -44,12 +48,15 @@ impl Store {
             "SELECT record, coalesce(measured, 0) FROM runs
              LEFT JOIN (SELECT run, count(*) AS measured FROM attempts GROUP BY run) ON run = id ORDER BY id",
         )?;
-        Ok(select.query_map([], |row| Ok((row.get::<_, Json<_>>(0)?.0, row.get(1)?)))?.collect::<Result<_, _>>()?)
+        Ok(select
+            .query_map([], |row| Ok((row.get::<_, Json<_>>(0)?.0, row.get(1)?)))?
+            .collect::<Result<_, _>>()?)
     }
 
     /// Puts the attempts that one run measured in view, if just one run's ID starts with `prefix`.
     pub fn narrowed_to(self, prefix: &str) -> Result<Option<Self>> {
-        let matching: Vec<_> = self.runs()?.into_iter().filter(|(_, run)| run.id.starts_with(prefix)).collect();
+        let matching: Vec<_> =
+            self.runs()?.into_iter().filter(|(_, run)| run.id.starts_with(prefix)).collect();
         Ok((matching.len() == 1).then(|| Self { only_run: Some(matching[0].0), ..self }))
     }
 
@@ -74,7 +81,9 @@ impl Store {
                 other => {
                     let context = match other.filter(|(last_id, _)| *last_id == context_id) {
                         Some((_, series)) => series.context,
-                        None => Arc::new(contexts.query_row([context_id], |row| row.get::<_, Json<_>>(0))?.0),
+                        None => Arc::new(
+                            contexts.query_row([context_id], |row| row.get::<_, Json<_>>(0))?.0,
+                        ),
                     };
                     Series { id, context, implementation_parameters: row.get::<_, Json<_>>(6)?.0 }
                 }

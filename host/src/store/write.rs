@@ -33,7 +33,6 @@ impl<'a> Recorder<'a> {
     pub fn new(store: &'a Store) -> Self {
         Self { store, run: 0, unsynced: None }
     }
-
 }
 
 impl Observer for Recorder<'_> {
@@ -41,25 +40,53 @@ impl Observer for Recorder<'_> {
         let store = self.store;
         match event {
             Event::Began { run, unselected } => {
-                store.write("INSERT INTO runs (record, in_view) VALUES (?, ?)", (Json(run), (run.planned + unselected) as i64))?;
+                store.write(
+                    "INSERT INTO runs (record, in_view) VALUES (?, ?)",
+                    (Json(run), (run.planned + unselected) as i64),
+                )?;
                 self.run = store.connection().last_insert_rowid();
             }
             Event::Greeted { definition, sdk } => {
-                return store.write("UPDATE definitions SET sdk = ?1 WHERE digest = ?2 AND sdk IS NOT ?1", (Json(sdk), definition.to_string()));
+                return store.write(
+                    "UPDATE definitions SET sdk = ?1 WHERE digest = ?2 AND sdk IS NOT ?1",
+                    (Json(sdk), definition.to_string()),
+                );
             }
             Event::Finished { series, repetition, id, limits, attempt } => {
                 let insert = "INSERT INTO attempts (attempt_id, run, series, repetition, status, over_limit, limits, record) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
-                let (status, is_over_limit) = (<&str>::from(attempt.outcome.status()), attempt.outcome.is_over_limit());
-                store.write(insert, (id, self.run, series.id, repetition, status, is_over_limit, Json(limits), Json(attempt)))?;
+                let (status, is_over_limit) =
+                    (<&str>::from(attempt.outcome.status()), attempt.outcome.is_over_limit());
+                store.write(
+                    insert,
+                    (
+                        id,
+                        self.run,
+                        series.id,
+                        repetition,
+                        status,
+                        is_over_limit,
+                        Json(limits),
+                        Json(attempt),
+                    ),
+                )?;
                 self.unsynced.get_or_insert_with(Instant::now);
             }
             Event::Ended => store.write("UPDATE runs SET finished = 1 WHERE id = ?", [self.run])?,
-            Event::Starting { is_short: true, .. } if self.unsynced.is_none_or(|since| since.elapsed() < SYNC_INTERVAL) => return Ok(()),
+            Event::Starting { is_short: true, .. }
+                if self.unsynced.is_none_or(|since| since.elapsed() < SYNC_INTERVAL) =>
+            {
+                return Ok(());
+            }
             Event::Starting { .. } | Event::Making(_) => {
                 store.commit()?;
-                return self.unsynced.take().map_or(Ok(()), |_| store.sync().with_context(|| store.unwritable()));
+                return self
+                    .unsynced
+                    .take()
+                    .map_or(Ok(()), |_| store.sync().with_context(|| store.unwritable()));
             }
-            Event::Reused(_) | Event::Warning(_) | Event::Unmade(..) | Event::Downloaded { .. } => return Ok(()),
+            Event::Reused(_) | Event::Warning(_) | Event::Unmade(..) | Event::Downloaded { .. } => {
+                return Ok(());
+            }
         }
         store.commit()
     }

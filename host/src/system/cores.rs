@@ -17,12 +17,22 @@ pub struct Seat {
 pub fn seats(jobs: usize, each: usize) -> Vec<Seat> {
     let mut free = platform::usable_cores();
     let mut take = || {
-        let levels = (0..64).flat_map(|level| (0..free.len()).map(move |position| (position, level)));
-        let (position, claim) = levels.into_iter().find_map(|(position, level)| Some((position, platform::claim(free[position], level)?))).unzip();
+        let levels =
+            (0..64).flat_map(|level| (0..free.len()).map(move |position| (position, level)));
+        let (position, claim) = levels
+            .into_iter()
+            .find_map(|(position, level)| Some((position, platform::claim(free[position], level)?)))
+            .unzip();
         (!free.is_empty()).then(|| (free.remove(position.unwrap_or(0)), claim))
     };
-    let taken: Vec<(Vec<_>, Vec<_>)> = (0..jobs).map(|_| std::iter::from_fn(&mut take).take(each).unzip()).collect();
-    let seat = |(cores, claims): (_, Vec<_>)| Seat { cores, spare: free.clone(), is_aside: AtomicBool::new(true), _claims: claims.into_iter().flatten().collect() };
+    let taken: Vec<(Vec<_>, Vec<_>)> =
+        (0..jobs).map(|_| std::iter::from_fn(&mut take).take(each).unzip()).collect();
+    let seat = |(cores, claims): (_, Vec<_>)| Seat {
+        cores,
+        spare: free.clone(),
+        is_aside: AtomicBool::new(true),
+        _claims: claims.into_iter().flatten().collect(),
+    };
     taken.into_iter().map(seat).collect()
 }
 

@@ -52,6 +52,9 @@ pub fn private_folder(dir: &Path) -> anyhow::Result<()> {
 pub fn is_full(dir: &Path) -> bool {
     nix::sys::statvfs::statvfs(dir).is_ok_and(|disk| {
         let is_out_of_names = disk.files() > 0 && disk.files_available() == 0;
-        is_out_of_names || (disk.blocks() > 0 && u128::from(disk.blocks_available()) * u128::from(disk.fragment_size()) < 64 << 10)
+        is_out_of_names
+            || (disk.blocks() > 0
+                && u128::from(disk.blocks_available()) * u128::from(disk.fragment_size())
+                    < 64 << 10)
     })
 }

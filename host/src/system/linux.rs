@@ -10,8 +10,8 @@ use std::path::Path;
 use nix::errno::Errno;
 use nix::libc;
 use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
-use nix::unistd::Pid;
 use nix::sys::inotify::{AddWatchFlags as Flags, InitFlags, Inotify, WatchDescriptor};
+use nix::unistd::Pid;
 
 use super::Touch;
 
@@ -93,9 +93,13 @@ pub fn is_open_for_writing(file: File) -> bool {
 /// second threads, and core 0, which takes most interrupts, last among its kind.
 pub fn usable_cores() -> Vec<usize> {
     let allowed = sched_getaffinity(Pid::from_raw(0)).unwrap_or_default();
-    let mut cores: Vec<_> = (0..CpuSet::count()).filter(|&core| allowed.is_set(core) == Ok(true)).collect();
+    let mut cores: Vec<_> =
+        (0..CpuSet::count()).filter(|&core| allowed.is_set(core) == Ok(true)).collect();
     cores.sort_by_cached_key(|core| {
-        let siblings = fs::read_to_string(format!("/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list")).unwrap_or_default();
+        let siblings = fs::read_to_string(format!(
+            "/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list"
+        ))
+        .unwrap_or_default();
         (siblings.trim().split([',', '-']).next() != Some(&core.to_string()), *core == 0)
     });
     cores
@@ -106,13 +110,19 @@ pub type Claim = UnixDatagram;
 
 /// None if another run has the core at this level of crowding.
 pub fn claim(core: usize, level: u32) -> Option<Claim> {
-    UnixDatagram::bind_addr(&SocketAddr::from_abstract_name(format!("metewand-core-{core}-{level}")).ok()?).ok()
+    UnixDatagram::bind_addr(
+        &SocketAddr::from_abstract_name(format!("metewand-core-{core}-{level}")).ok()?,
+    )
+    .ok()
 }
 
 /// Moves the calling thread. Where that is refused, the run is only slower.
 pub fn move_to(cores: &[usize]) {
     let mut set = CpuSet::new();
-    let _ = cores.iter().try_for_each(|&core| set.set(core)).and_then(|()| sched_setaffinity(Pid::from_raw(0), &set));
+    let _ = cores
+        .iter()
+        .try_for_each(|&core| set.set(core))
+        .and_then(|()| sched_setaffinity(Pid::from_raw(0), &set));
 }
 
 /// Makes this process the parent of any descendant that loses its own.

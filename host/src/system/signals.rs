@@ -26,10 +26,20 @@ pub struct Stopwatch<'a> {
 impl Signals {
     pub fn install() -> io::Result<Self> {
         let (wake, waker) = io::pipe()?;
-        let signals = Self { interrupted: Arc::default(), was_continued: Arc::default(), continuations: AtomicU64::new(0), wake, waker };
+        let signals = Self {
+            interrupted: Arc::default(),
+            was_continued: Arc::default(),
+            continuations: AtomicU64::new(0),
+            wake,
+            waker,
+        };
         for signal in [SIGINT, SIGTERM] {
             // A second Ctrl-C does not wait. The workers' keepers clean up after us.
-            signal_hook::flag::register_conditional_shutdown(signal, 130, signals.interrupted.clone())?;
+            signal_hook::flag::register_conditional_shutdown(
+                signal,
+                130,
+                signals.interrupted.clone(),
+            )?;
             signal_hook::flag::register(signal, signals.interrupted.clone())?;
             signal_hook::low_level::pipe::register(signal, signals.waker.try_clone()?)?;
         }
@@ -58,7 +68,11 @@ impl Signals {
     }
 
     pub fn stopwatch(&self) -> Stopwatch<'_> {
-        Stopwatch { signals: self, continuations: self.continuations(), start: (Instant::now(), SystemTime::now()) }
+        Stopwatch {
+            signals: self,
+            continuations: self.continuations(),
+            start: (Instant::now(), SystemTime::now()),
+        }
     }
 
     fn continuations(&self) -> u64 {
@@ -74,7 +88,11 @@ impl Signals {
 impl Stopwatch<'_> {
     pub fn was_suspended(&self) -> bool {
         // The monotonic clock stands still while the machine sleeps; the calendar does not.
-        let has_slept = self.start.1.elapsed().is_ok_and(|elapsed| elapsed > self.start.0.elapsed() + Duration::from_secs(2));
+        let has_slept = self
+            .start
+            .1
+            .elapsed()
+            .is_ok_and(|elapsed| elapsed > self.start.0.elapsed() + Duration::from_secs(2));
         has_slept || self.signals.continuations() != self.continuations
     }
 }

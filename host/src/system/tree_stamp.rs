@@ -31,16 +31,38 @@ pub fn tree_stamp(path: &Path, except: &Path, reach: Reach) -> Digest {
         Reach::Project | Reach::Modules => entry.path() != except && !is_clutter(entry, false),
     };
     let is_counted = |entry: &DirEntry| {
-        let is_module = || entry.path().extension().is_some_and(|extension| ["py", "so", "R", "r", "rdb"].iter().any(|known| extension == *known));
-        let is_in_package = || entry.depth() > 1 && entry.path().with_file_name("__init__.py").exists();
-        entry.file_type().is_file() && (reach != Reach::Modules || entry.depth() == 0 || is_module() || is_in_package())
+        let is_module = || {
+            entry.path().extension().is_some_and(|extension| {
+                ["py", "so", "R", "r", "rdb"].iter().any(|known| extension == *known)
+            })
+        };
+        let is_in_package =
+            || entry.depth() > 1 && entry.path().with_file_name("__init__.py").exists();
+        entry.file_type().is_file()
+            && (reach != Reach::Modules || entry.depth() == 0 || is_module() || is_in_package())
     };
-    let files = WalkDir::new(path).follow_links(true).into_iter().filter_entry(is_entered).flatten().filter(is_counted);
+    let files = WalkDir::new(path)
+        .follow_links(true)
+        .into_iter()
+        .filter_entry(is_entered)
+        .flatten()
+        .filter(is_counted);
     let stamps = files.filter_map(|entry| {
         let metadata = entry.metadata().ok()?;
-        let numbers = [metadata.size(), metadata.mtime() as u64, metadata.mtime_nsec() as u64, metadata.ino()];
-        Some(Sha256::new_with_prefix(numbers.map(u64::to_le_bytes).as_flattened()).chain_update(entry.path().as_os_str().as_bytes()).finalize())
+        let numbers = [
+            metadata.size(),
+            metadata.mtime() as u64,
+            metadata.mtime_nsec() as u64,
+            metadata.ino(),
+        ];
+        Some(
+            Sha256::new_with_prefix(numbers.map(u64::to_le_bytes).as_flattened())
+                .chain_update(entry.path().as_os_str().as_bytes())
+                .finalize(),
+        )
     });
     // Folders list their entries in any order.
-    stamps.fold([0; 32], |all: [u8; 32], stamp| std::array::from_fn(|byte| all[byte] ^ stamp[byte])).into()
+    stamps
+        .fold([0; 32], |all: [u8; 32], stamp| std::array::from_fn(|byte| all[byte] ^ stamp[byte]))
+        .into()
 }

@@ -30,7 +30,8 @@ impl Default for Progress {
         Self {
             bar: None,
             download: None,
-            done: 0, reused: 0,
+            done: 0,
+            reused: 0,
             planned: 0,
             last_shown: Instant::now(),
             mishaps: HashSet::new(),
@@ -43,10 +44,10 @@ impl Observer for Progress {
         self.download.take_if(|_| !matches!(event, Event::Downloaded { .. }));
         match event {
             Event::Reused(count) => {
- self.done += count;
- self.reused += count;
- self.bar.iter().for_each(|bar| bar.inc(*count));
- }
+                self.done += count;
+                self.reused += count;
+                self.bar.iter().for_each(|bar| bar.inc(*count));
+            }
             Event::Began { run, .. } => {
                 self.planned = run.planned;
                 self.bar = std::io::stderr()

@@ -63,7 +63,13 @@ impl Ready {
 
 impl<'a> Child<'a> {
     pub fn new(process: Box<dyn Process>, signals: &'a Signals) -> Self {
-        Self { process, signals, is_paused: false, stdout: Capture::default(), stderr: Capture::default() }
+        Self {
+            process,
+            signals,
+            is_paused: false,
+            stdout: Capture::default(),
+            stderr: Capture::default(),
+        }
     }
 
     /// How the process exited, if it does so within `limit`. Without one, Ctrl-C ends the wait.
@@ -107,7 +113,8 @@ impl<'a> Child<'a> {
     }
 
     pub fn resume(&mut self) -> Result<(), Break> {
-        let resumed = std::mem::take(&mut self.is_paused).then(|| self.process.signal(Signal::Resume));
+        let resumed =
+            std::mem::take(&mut self.is_paused).then(|| self.process.signal(Signal::Resume));
         resumed.unwrap_or(Ok(())).map_err(|error| Break::Plugin(Kind::Launcher, error))
     }
 

@@ -12,7 +12,8 @@ use crate::system::Seat;
 
 /// A child's memory can only be seen while it lives. Without a limit to enforce, the looks thin
 /// out to the longer interval as a request goes on.
-const SAMPLE_INTERVAL: (Duration, Duration) = (Duration::from_millis(10), Duration::from_millis(100));
+const SAMPLE_INTERVAL: (Duration, Duration) =
+    (Duration::from_millis(10), Duration::from_millis(100));
 
 pub struct Connection<'a> {
     pub child: Child<'a>,
@@ -42,16 +43,34 @@ impl From<Duration> for Limit {
 }
 
 impl<'a> Connection<'a> {
-    pub fn new(child: Child<'a>, channel: Box<dyn Channel>, seat: &'a Seat, memory_limit: Option<u64>) -> Self {
-        Self { child, channel, seat, is_demanding: false, gauge: Gauge::default(), memory_limit, limit: None, elapsed: Duration::ZERO }
+    pub fn new(
+        child: Child<'a>,
+        channel: Box<dyn Channel>,
+        seat: &'a Seat,
+        memory_limit: Option<u64>,
+    ) -> Self {
+        Self {
+            child,
+            channel,
+            seat,
+            is_demanding: false,
+            gauge: Gauge::default(),
+            memory_limit,
+            limit: None,
+            elapsed: Duration::ZERO,
+        }
     }
 
     /// Asks the launcher, and holds the answer to the memory limit.
     pub fn usage(&mut self, query: UsageQuery) -> Result<Usage, Break> {
-        let mut usage = self.child.usage(&UsageQuery { memory_limit: self.memory_limit, ..query })?;
+        let mut usage =
+            self.child.usage(&UsageQuery { memory_limit: self.memory_limit, ..query })?;
         self.gauge.note(&mut usage);
         // What it holds as the peak restarts is not yet this attempt's doing.
-        match self.memory_limit.filter(|limit| !query.restart_peak && usage.peak_memory_bytes > Some(*limit)) {
+        match self
+            .memory_limit
+            .filter(|limit| !query.restart_peak && usage.peak_memory_bytes > Some(*limit))
+        {
             Some(limit) => Err(Break::Memory(limit)),
             None => Ok(usage),
         }
@@ -59,7 +78,12 @@ impl<'a> Connection<'a> {
 
     fn next_sample(&self, elapsed: Duration) -> Duration {
         let (shortest, longest) = SAMPLE_INTERVAL;
-        elapsed + if self.memory_limit.is_some() { shortest } else { (elapsed / 20).clamp(shortest, longest) }
+        elapsed
+            + if self.memory_limit.is_some() {
+                shortest
+            } else {
+                (elapsed / 20).clamp(shortest, longest)
+            }
     }
 }
 
@@ -68,26 +92,44 @@ impl LineChannel for Connection<'_> {
 
     fn exchange(&mut self, request: &[u8]) -> Result<Reply, Break> {
         self.child.resume()?;
-        if self.is_demanding { self.seat.step_aside() } else { self.seat.sit_beside() }
+        if self.is_demanding {
+            self.seat.step_aside()
+        } else {
+            self.seat.sit_beside()
+        }
         let transport = |error| Break::Plugin(Kind::Transport, error);
         let (signals, mut awake) = (self.child.signals, self.child.signals.stopwatch());
-        let mut deadline = self.limit.map_or(Duration::MAX, |limit| limit.whole.saturating_sub(limit.spent));
+        let mut deadline =
+            self.limit.map_or(Duration::MAX, |limit| limit.whole.saturating_sub(limit.spent));
         let (mut unsent, mut sample_at) = (request, self.next_sample(Duration::ZERO));
         self.elapsed = Duration::ZERO;
         let start = Instant::now();
         loop {
             if !unsent.is_empty() {
-                unsent = unsent.get(self.channel.send(unsent).map_err(transport)?..).unwrap_or_default();
+                unsent =
+                    unsent.get(self.channel.send(unsent).map_err(transport)?..).unwrap_or_default();
             }
             let channel = self.channel.descriptors();
-            let awaiting = Awaiting { reply: Some(channel.reply), room: (!unsent.is_empty()).then_some(channel.request), interruption: true };
-            let ready = self.child.wait(awaiting, Some(deadline.min(sample_at).saturating_sub(self.elapsed)))?;
-            let received = if ready.reply || ready.exit { self.channel.receive().map_err(transport)? } else { Received::Nothing };
+            let awaiting = Awaiting {
+                reply: Some(channel.reply),
+                room: (!unsent.is_empty()).then_some(channel.request),
+                interruption: true,
+            };
+            let ready = self
+                .child
+                .wait(awaiting, Some(deadline.min(sample_at).saturating_sub(self.elapsed)))?;
+            let received = if ready.reply || ready.exit {
+                self.channel.receive().map_err(transport)?
+            } else {
+                Received::Nothing
+            };
             self.elapsed = start.elapsed();
 
             let reply = match received {
                 Received::Line { line, more } => Some(Reply::Line { line, more }),
-                Received::Fault(FramingFault::OversizedLine) => Some(Reply::Fault(FrameError::OversizedLine)),
+                Received::Fault(FramingFault::OversizedLine) => {
+                    Some(Reply::Fault(FrameError::OversizedLine))
+                }
                 Received::Fault(FramingFault::EarlyEof) => Some(Reply::Fault(FrameError::EarlyEof)),
                 Received::Closed => Some(Reply::Closed),
                 // Exit and end of file are different events: a stray process can hold the pipe.

@@ -111,8 +111,16 @@ fn crash_advice(exit: Exit, phase: Phase) -> &'static str {
 pub fn over_memory_limit(limit: u64, phase: Phase) -> Fault {
     // As the manifest would spell it.
     let units = [("GiB", 1 << 30), ("GB", 1_000_000_000), ("MiB", 1 << 20), ("MB", 1_000_000)];
-    let whole = units.into_iter().find(|(_, size)| limit.is_multiple_of(*size)).map(|(unit, size)| format!("{}{unit}", limit / size));
+    let whole = units
+        .into_iter()
+        .find(|(_, size)| limit.is_multiple_of(*size))
+        .map(|(unit, size)| format!("{}{unit}", limit / size));
     let limit = whole.unwrap_or_else(|| bytesize::ByteSize(limit).to_string());
-    Fault::of(Role::Implementation, Failure::MemoryLimit, phase, format!("went over its memory limit of {limit} in `{phase}`"))
-        .advice("Raise `memory` in [run], or in this implementation's own `run` table.")
+    Fault::of(
+        Role::Implementation,
+        Failure::MemoryLimit,
+        phase,
+        format!("went over its memory limit of {limit} in `{phase}`"),
+    )
+    .advice("Raise `memory` in [run], or in this implementation's own `run` table.")
 }

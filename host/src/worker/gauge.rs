@@ -37,7 +37,10 @@ impl Gauge {
     /// Takes the measure of a worker as an attempt begins, and gives whether it still holds
     /// enough of an earlier attempt's memory to spoil this one's peak.
     pub fn wakes_large(&mut self, usage: &Usage) -> bool {
-        self.is_restless |= usage.cpu_time.zip(self.cpu_time_at_rest.take()).is_some_and(|(now, then)| now > then + IDLE_CPU_TIME);
+        self.is_restless |= usage
+            .cpu_time
+            .zip(self.cpu_time_at_rest.take())
+            .is_some_and(|(now, then)| now > then + IDLE_CPU_TIME);
         let has_loaded = std::mem::take(&mut self.has_loaded);
         let Some(held) = usage.held_memory_bytes else { return false };
         let lean = self.lean.get_or_insert(held);

@@ -100,7 +100,12 @@ impl<'a> Worker<'a> {
             }
         })?;
         let start_time = start.elapsed();
-        let session = WorkerSession::new(Connection::new(Child::new(process, signals), channel, place.seat, blueprint.memory_limit));
+        let session = WorkerSession::new(Connection::new(
+            Child::new(process, signals),
+            channel,
+            place.seat,
+            blueprint.memory_limit,
+        ));
         Ok(Self {
             blueprint,
             session,
@@ -139,7 +144,11 @@ impl<'a> Worker<'a> {
         phase: Phase,
         request: &R,
     ) -> Halted<Timed<R::Response>> {
-        let answer = self.call_within(self.timeout.map(|limit| Limit { whole: limit, spent }), phase, request);
+        let answer = self.call_within(
+            self.timeout.map(|limit| Limit { whole: limit, spent }),
+            phase,
+            request,
+        );
         if matches!(answer, Ok(_) | Err(Halt::NotApplicable(_))) {
             self.look_for_libraries(phase)?;
         }
@@ -166,7 +175,9 @@ impl<'a> Worker<'a> {
 
     /// An implementation is looked at in any case, for its figures.
     fn look_for_libraries(&mut self, phase: Phase) -> Halted<()> {
-        if self.blueprint.role() != Role::Implementation && self.session.channel().elapsed > QUICKEST_LOAD {
+        if self.blueprint.role() != Role::Implementation
+            && self.session.channel().elapsed > QUICKEST_LOAD
+        {
             self.usage(phase, UsageQuery { memory: true, ..UsageQuery::default() })?;
         }
         Ok(())
@@ -174,12 +185,17 @@ impl<'a> Worker<'a> {
 
     pub fn usage(&mut self, phase: Phase, query: UsageQuery) -> Halted<Usage> {
         let usage = self.session.channel_mut().usage(query);
-        usage.map_err(|error| faults::explain(SessionError::Channel(error), phase, self.blueprint, self.child()))
+        usage.map_err(|error| {
+            faults::explain(SessionError::Channel(error), phase, self.blueprint, self.child())
+        })
     }
 
     /// Gives whether the process holds too much from before for the new peak to mean anything.
     pub fn restart_peak(&mut self) -> Halted<bool> {
-        let usage = self.usage(Phase::Prepare, UsageQuery { restart_peak: true, memory: true, memory_limit: None })?;
+        let usage = self.usage(
+            Phase::Prepare,
+            UsageQuery { restart_peak: true, memory: true, memory_limit: None },
+        )?;
         Ok(self.gauge().wakes_large(&usage))
     }
 

@@ -84,8 +84,15 @@ impl Meter {
     }
 
     fn cpu_time(&mut self) -> Option<Duration> {
-        let sum = |meter: &Self| meter.members.iter().try_fold(meter.reaped, |sum, member| Some(sum + Duration::from(member.clock.now().ok()?)));
-        let last_pid = self.load.as_ref().and_then(|load| read(load, |text| text.trim_end().rsplit(' ').next()?.parse().ok()));
+        let sum = |meter: &Self| {
+            meter.members.iter().try_fold(meter.reaped, |sum, member| {
+                Some(sum + Duration::from(member.clock.now().ok()?))
+            })
+        };
+        let last_pid = self
+            .load
+            .as_ref()
+            .and_then(|load| read(load, |text| text.trim_end().rsplit(' ').next()?.parse().ok()));
         if let Some(time) = (last_pid == Some(self.last_pid)).then(|| sum(self)).flatten() {
             return Some(time);
         }
@@ -102,7 +109,10 @@ impl Meter {
             let Some((reaped, children)) = family(parent) else { continue };
             self.reaped += reaped;
             for pid in children {
-                let member = known.iter().position(|member| member.pid == pid).map(|position| known.swap_remove(position));
+                let member = known
+                    .iter()
+                    .position(|member| member.pid == pid)
+                    .map(|position| known.swap_remove(position));
                 self.members.extend(member.or_else(|| Member::new(pid, parent)));
                 pending.push(pid);
             }
@@ -118,16 +128,25 @@ impl Meter {
                 continue;
             }
             if std::mem::replace(&mut member.code_size, memory.code_size) != memory.code_size {
-                usage.new_libraries.extend(libraries(member.pid).into_iter().filter(|library| self.libraries.insert(library.clone())));
+                usage.new_libraries.extend(
+                    libraries(member.pid)
+                        .into_iter()
+                        .filter(|library| self.libraries.insert(library.clone())),
+                );
             }
             // A peak that could not be restarted may be an earlier attempt's.
-            self.peak = self.peak.max(if member.clear_refs.is_some() { memory.peak } else { memory.resident });
+            self.peak = self.peak.max(if member.clear_refs.is_some() {
+                memory.peak
+            } else {
+                memory.resident
+            });
             seen.push((member.pid, memory));
         }
         let resident = || seen.iter().map(|(_, memory)| memory.resident);
         let (sum, Some(largest)) = (resident().sum::<u64>(), resident().max()) else { return };
         let (when, cost) = self.last_shares;
-        let is_due = when.elapsed() >= cost * if limit.is_some_and(|limit| sum > limit) { 4 } else { 50 };
+        let is_due =
+            when.elapsed() >= cost * if limit.is_some_and(|limit| sum > limit) { 4 } else { 50 };
         if sum > self.peak && sum - largest > NEGLIGIBLE && is_due {
             // Forks share pages, which the sum of resident sets would count many times.
             let start = Instant::now();
@@ -142,7 +161,14 @@ impl Meter {
 impl Member {
     fn new(pid: Pid, parent: Pid) -> Option<Self> {
         let clear_refs = File::options().write(true).open(format!("/proc/{pid}/clear_refs")).ok();
-        Some(Self { pid, parent, clock: clock_getcpuclockid(pid).ok()?, status: File::open(format!("/proc/{pid}/status")).ok()?, clear_refs, code_size: 0 })
+        Some(Self {
+            pid,
+            parent,
+            clock: clock_getcpuclockid(pid).ok()?,
+            status: File::open(format!("/proc/{pid}/status")).ok()?,
+            clear_refs,
+            code_size: 0,
+        })
     }
 
     /// None for a process that has ended.
@@ -150,7 +176,13 @@ impl Member {
         read(&self.status, |text| {
             let text = &text[text.find("\nVmSize")?..];
             let code_size = bytes(text, "\nVmExe:")? + bytes(text, "\nVmLib:")?;
-            Some(Memory { size: bytes(text, "\nVmSize:")?, peak: bytes(text, "\nVmHWM:")?, resident: bytes(text, "\nVmRSS:")?, anonymous: bytes(text, "\nRssAnon:")?, code_size })
+            Some(Memory {
+                size: bytes(text, "\nVmSize:")?,
+                peak: bytes(text, "\nVmHWM:")?,
+                resident: bytes(text, "\nVmRSS:")?,
+                anonymous: bytes(text, "\nRssAnon:")?,
+                code_size,
+            })
         })
     }
 }
@@ -159,15 +191,29 @@ impl Member {
 fn family(pid: Pid) -> Option<(Duration, Vec<Pid>)> {
     let (ticks, threads) = read(&File::open(format!("/proc/{pid}/stat")).ok()?, |text| {
         // The name in brackets may hold anything. The third field follows it.
-        let field = |number: usize| text.rsplit_once(')')?.1.split_whitespace().nth(number - 3)?.parse::<u32>().ok();
+        let field = |number: usize| {
+            text.rsplit_once(')')?.1.split_whitespace().nth(number - 3)?.parse::<u32>().ok()
+        };
         Some((field(16)? + field(17)?, field(20)?))
     })?;
     let tasks = match threads {
         1 => vec![PathBuf::from(format!("/proc/{pid}/task/{pid}"))],
-        _ => fs::read_dir(format!("/proc/{pid}/task")).ok()?.flatten().map(|task| task.path()).collect(),
+        _ => fs::read_dir(format!("/proc/{pid}/task"))
+            .ok()?
+            .flatten()
+            .map(|task| task.path())
+            .collect(),
     };
-    let lists: String = tasks.iter().filter_map(|task| fs::read_to_string(task.join("children")).ok()).collect();
-    Some((TICK * ticks, lists.split_whitespace().filter_map(|child| child.parse().ok()).map(Pid::from_raw).collect()))
+    let lists: String =
+        tasks.iter().filter_map(|task| fs::read_to_string(task.join("children")).ok()).collect();
+    Some((
+        TICK * ticks,
+        lists
+            .split_whitespace()
+            .filter_map(|child| child.parse().ok())
+            .map(Pid::from_raw)
+            .collect(),
+    ))
 }
 
 fn share(pid: Pid) -> Option<u64> {
@@ -177,7 +223,9 @@ fn share(pid: Pid) -> Option<u64> {
 fn libraries(pid: Pid) -> Vec<PathBuf> {
     let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
     let maps = String::from_utf8_lossy(&maps);
-    let code = maps.lines().filter(|line| line.split(' ').nth(1).is_some_and(|rights| rights.contains('x')));
+    let code = maps
+        .lines()
+        .filter(|line| line.split(' ').nth(1).is_some_and(|rights| rights.contains('x')));
     code.filter_map(|line| Some(line[line.find('/')?..].into())).collect()
 }
 
@@ -189,5 +237,7 @@ fn read<T>(file: &File, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
 }
 
 fn bytes(text: &str, name: &str) -> Option<u64> {
-    Some(text[text.find(name)? + name.len()..].split_whitespace().next()?.parse::<u64>().ok()? << 10)
+    Some(
+        text[text.find(name)? + name.len()..].split_whitespace().next()?.parse::<u64>().ok()? << 10,
+    )
 }
