@@ -119,6 +119,8 @@ pub struct UsageQuery {
 pub struct Usage {
     /// Since the launch.
     pub cpu_time: Option<Duration>,
+    /// How long its main threads have stood ready to run while their cores were taken.
+    pub waited: Option<Duration>,
     /// Since the peak was last restarted.
     pub peak_memory_bytes: Option<u64>,
     /// Its own memory now, apart from mapped files.

@@ -159,8 +159,13 @@ impl Benchmark {
     ) -> Result<(Self, Vec<Mistake>), WrongManifest> {
         let mut document = Document::read(&locate(path))?;
         document.apply(overrides)?;
-        let syntax = shape::check(&document)?;
-        resolve::benchmark(syntax, document)
+        let (syntax, of_shape) = shape::check(&document)?;
+        let (benchmark, mut mistakes) = resolve::benchmark(syntax, document)?;
+        // What is missing only because it was set aside is no mistake of its own.
+        mistakes.retain(|mistake| {
+            !of_shape.iter().any(|other| other.key.parts().starts_with(mistake.key.parts()))
+        });
+        Ok((benchmark, [of_shape, mistakes].concat()))
     }
 }
 

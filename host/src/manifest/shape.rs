@@ -15,13 +15,31 @@ pub fn json_schema() -> Value {
     settings.into_generator().into_root_schema_for::<Manifest>().to_value()
 }
 
-pub fn check(document: &Document) -> Result<Manifest, WrongManifest> {
+/// A value of the wrong shape is set aside, so that the rest can still be looked at. Only if
+/// that leaves no manifest at all is it refused here.
+pub fn check(document: &Document) -> Result<(Manifest, Vec<Mistake>), WrongManifest> {
     let schema = json_schema();
     let validator = jsonschema::draft7::new(&schema).expect("the manifest's own schema is valid");
-    let mistakes = validator.iter_errors(&document.value).flat_map(|error| reword(&error, &schema));
-    document.refuse_any(mistakes.collect())?;
-    Manifest::deserialize(&document.value)
-        .map_err(|error| document.refuse(&Key::default().mistake(error.to_string())))
+    let mistakes: Vec<_> =
+        validator.iter_errors(&document.value).flat_map(|error| reword(&error, &schema)).collect();
+    let mut rest = document.value.clone();
+    mistakes.iter().for_each(|mistake| set_aside(&mut rest, mistake.key.parts()));
+    match Manifest::deserialize(&rest) {
+        Ok(manifest) => Ok((manifest, mistakes)),
+        Err(error) => {
+            document.refuse_any(mistakes)?;
+            Err(document.refuse(&Key::default().mistake(error.to_string())))
+        }
+    }
+}
+
+/// A list goes as a whole.
+fn set_aside(value: &mut Value, key: &[String]) {
+    let (Value::Object(table), [name, rest @ ..]) = (value, key) else { return };
+    match table.get_mut(name) {
+        Some(inner @ Value::Object(_)) if !rest.is_empty() => set_aside(inner, rest),
+        _ => drop(table.remove(name)),
+    }
 }
 
 fn reword(error: &ValidationError, schema: &Value) -> Vec<Mistake> {

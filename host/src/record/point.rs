@@ -15,6 +15,8 @@ pub struct Point {
     pub time: Nanos,
     pub implementation_time: Option<Nanos>,
     pub cpu_time: Option<Nanos>,
+    /// How long the implementation stood ready without a core, which tells of a busy machine.
+    pub waited: Option<Nanos>,
     pub peak_memory: Option<u64>,
     pub verdict: EvaluationVerdict,
     /// Why it is invalid.

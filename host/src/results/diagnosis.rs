@@ -25,6 +25,8 @@ pub struct WorkerProvenance {
     pub form: Option<crate::manifest::Form>,
     pub sdk: Option<Sdk>,
     pub sources: BTreeMap<String, Digest>,
+    /// The versions of the Python and conda packages that it could load.
+    pub packages: BTreeMap<String, String>,
     pub installed: BTreeMap<String, Digest>,
     pub plugins: Vec<PluginRecord>,
 }
@@ -67,6 +69,7 @@ impl Diagnosis {
                     form: definition.form,
                     sdk,
                     sources,
+                    packages: packages(definition.installed.keys()),
                     installed: definition.installed,
                     plugins: definition.plugins,
                 },
@@ -123,4 +126,25 @@ impl Diagnosis {
         let outcome = &self.stored.attempt.outcome;
         outcome.fault().and_then(|fault| fault.message.as_deref()).or(outcome.reason())
     }
+}
+
+/// Installers name their records `NAME-VERSION.dist-info` and `conda-meta/NAME-VERSION-BUILD.json`.
+fn packages<'a>(installed: impl Iterator<Item = &'a String>) -> BTreeMap<String, String> {
+    let package = |path: &'a String| {
+        let (folder, record) = path.rsplit_once('/')?;
+        let of_conda = || {
+            Some(
+                record
+                    .strip_suffix(".json")
+                    .filter(|_| folder.ends_with("/conda-meta"))?
+                    .rsplit_once('-')?
+                    .0,
+            )
+        };
+        record.strip_suffix(".dist-info").or_else(of_conda)?.rsplit_once('-')
+    };
+    installed
+        .filter_map(package)
+        .map(|(name, version)| (name.to_owned(), version.to_owned()))
+        .collect()
 }

@@ -87,8 +87,11 @@ impl<'a> Casting<'a, '_> {
         if let Some(fault) = files.as_ref().err().filter(|_| is_needed) {
             (self.site.announce)(Notice::Failed(&declared.parameters.key, fault))?;
         }
-        let rules =
-            rules([("files", json!(files.as_ref().ok())), ("schema", schema(&declared.checks))]);
+        let rules = rules([
+            ("files", json!(files.as_ref().ok())),
+            ("unfetched", json!(files.as_ref().err().map(|fault| &fault.reason))),
+            ("schema", schema(&declared.checks)),
+        ]);
         let plugins = records(self.order.lineup.about_dataset(position));
         let (described, materializer) = match declared.materializer.as_ref().zip(adapters.as_ref())
         {

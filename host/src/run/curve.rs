@@ -23,6 +23,7 @@ pub struct Pace {
     pub time: Duration,
     pub own_time: Option<Nanos>,
     pub cpu_time: Option<Duration>,
+    pub waited: Duration,
 }
 
 impl Pace {
@@ -33,6 +34,7 @@ impl Pace {
             time: Duration::ZERO,
             own_time: Some(Nanos(0)),
             cpu_time: Some(Duration::ZERO),
+            waited: Duration::ZERO,
         }
     }
 
@@ -49,6 +51,7 @@ impl Pace {
     pub fn add(&mut self, stride: &Stride) {
         self.steps += stride.steps;
         self.time += stride.time;
+        self.waited += stride.used.waited.unwrap_or_default();
         self.cpu_time = self.cpu_time.zip(stride.used.cpu_time).map(|(sum, more)| sum + more);
         self.own_time = self
             .own_time

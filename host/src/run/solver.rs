@@ -39,6 +39,7 @@ pub struct Stride {
 #[derive(Clone, Copy)]
 pub struct Used {
     pub cpu_time: Option<Duration>,
+    pub waited: Option<Duration>,
     /// Since the attempt began.
     pub peak_memory: Option<u64>,
 }
@@ -168,7 +169,7 @@ impl Solver<'_, '_> {
         spent: Duration,
         request: &R,
     ) -> Halted<(Timed<R::Response>, Used)> {
-        let before = self.cpu_time()?;
+        let before = self.worker.usage(Phase::Execute, UsageQuery::default())?;
         let answer = self.worker.call_after(spent, Phase::Execute, request)?;
         let after = self
             .worker
@@ -198,7 +199,9 @@ impl Solver<'_, '_> {
             peak.max(sampled.peak_memory.filter(|sampled| *sampled > PROGRAM_WORKER_BYTES));
         match self.worker.blueprint.memory_limit.filter(|limit| peak_memory > Some(*limit)) {
             Some(limit) => Err(crate::worker::over_memory_limit(limit, Phase::Execute).into()),
-            None => Ok(Used { cpu_time: cpu_time.map(Duration::from_nanos), peak_memory }),
+            None => {
+                Ok(Used { cpu_time: cpu_time.map(Duration::from_nanos), peak_memory, ..sampled })
+            }
         }
     }
 

@@ -154,6 +154,7 @@ impl Trial<'_, '_> {
             time: (head_start.time + pace.time).into(),
             implementation_time: pace.own_time,
             cpu_time: used.cpu_time.map(|time| (head_start.cpu_time + time).into()),
+            waited: used.waited.map(|_| pace.waited.into()),
             peak_memory: used.peak_memory,
             verdict: evaluation.verdict,
             reason,

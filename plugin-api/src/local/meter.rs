@@ -36,6 +36,7 @@ struct Member {
     parent: Pid,
     clock: ClockId,
     status: File,
+    schedule: Option<File>,
     clear_refs: Option<File>,
     code_size: u64,
 }
@@ -65,6 +66,7 @@ impl Meter {
 
     pub fn usage(&mut self, query: &UsageQuery) -> Usage {
         let mut usage = Usage { cpu_time: self.cpu_time(), ..Usage::default() };
+        usage.waited = self.members.iter().map(Member::waited).sum();
         if query.restart_peak {
             self.peak = 0;
             for member in &mut self.members {
@@ -167,8 +169,14 @@ impl Member {
             clock: clock_getcpuclockid(pid).ok()?,
             status: File::open(format!("/proc/{pid}/status")).ok()?,
             clear_refs,
+            schedule: File::open(format!("/proc/{pid}/schedstat")).ok(),
             code_size: 0,
         })
+    }
+
+    fn waited(&self) -> Option<Duration> {
+        read(self.schedule.as_ref()?, |text| text.split(' ').nth(1)?.parse().ok())
+            .map(Duration::from_nanos)
     }
 
     /// None for a process that has ended.
