@@ -92,3 +92,14 @@ fn a_huge_plan_is_refused_with_its_size_and_its_grid() {
         assert_mentions(&said, &["1000000000", "grid", "good"]);
     }
 }
+
+#[test]
+fn a_grid_value_that_is_no_list_does_not_hide_other_mistakes() {
+    let bench = bench_with(
+        "implementations.good.grid.step = 0.1
+        implementations.file.function = 'absent.py:solve'
+        implementations.function.function = 'bench.py:slove'",
+    );
+    let said = bench.start(&["check"]).wait(2).stderr;
+    assert_mentions(&said, &["step = 0.1", "list", "absent.py", "`slove`"]);
+}

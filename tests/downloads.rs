@@ -109,3 +109,14 @@ fn a_stalled_download_can_be_interrupted() {
     running.wait(130);
     assert!(cached(&bench).is_empty());
 }
+
+#[test]
+fn each_failed_download_has_its_own_reason() {
+    let bench = bench_for(&serve().0, &["absent", "cut", "other"]);
+    let run = bench.finish(bench.start(&["run"]), 1);
+    assert_eq!(column(&run.rows, "/failure"), ["dataset_failed"; 3]);
+    for (row, part) in run.rows.iter().zip(["404", "/cut", "its sha256 is"]) {
+        assert_mentions(text(&row["reason"]), &[part]);
+    }
+    assert!(cached(&bench).is_empty());
+}

@@ -26,6 +26,13 @@ impl Check {
     pub fn execute(self, output: Output) -> Result<Exit> {
         let (benchmark, mut mistakes) =
             Benchmark::load_despite_mistakes(&self.manifest.path, &self.manifest.set)?;
+        // A worker that was meant for a sandbox must not start outside it because of a typo.
+        let is_like = |part: &String| {
+            ["plugins", "launcher"].iter().any(|key| strsim::jaro_winkler(part, key) > 0.8)
+        };
+        if mistakes.iter().any(|mistake| mistake.key.parts().iter().any(is_like)) {
+            benchmark.document.refuse_any(mistakes.clone())?;
+        }
         let (plan, lineup) = match Plan::new(&benchmark)
             .map_err(anyhow::Error::from)
             .and_then(|plan| Ok((plan, Lineup::new(&benchmark)?)))

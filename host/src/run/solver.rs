@@ -174,9 +174,12 @@ impl Solver<'_, '_> {
         let after = self
             .worker
             .usage(Phase::Execute, UsageQuery { memory: true, ..UsageQuery::default() })?;
-        let cpu_time =
-            after.cpu_time.zip(before).map(|(after, before)| after.saturating_sub(before));
-        Ok((answer, Used { cpu_time, peak_memory: after.peak_memory_bytes }))
+        let since = |after: Option<Duration>, before: Option<Duration>| {
+            Some(after?.saturating_sub(before?))
+        };
+        let (cpu_time, waited) =
+            (since(after.cpu_time, before.cpu_time), since(after.waited, before.waited));
+        Ok((answer, Used { cpu_time, waited, peak_memory: after.peak_memory_bytes }))
     }
 
     /// The result as it stands after `stride`.
