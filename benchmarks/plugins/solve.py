@@ -31,7 +31,7 @@ class Greedy(Implementation):
         self.cities = read_json(dataset_instance / "cities.json")
         self.untangles = implementation_parameters["untangle"]
 
-    def execute(self, budget: None, observation_control: None) -> None:
+    def execute(self, budget: None, observation_control: object) -> None:
         distance = [[dist(a, b) for b in self.cities] for a in self.cities]
         self.tour, left = [0], set(range(1, len(distance)))
         while left:

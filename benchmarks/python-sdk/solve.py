@@ -19,7 +19,7 @@ class LeastSquares(Implementation):
         self.points = [(float(x), float(y)) for x, y in read_json(dataset_instance / "points.json")]
         self.centered = implementation_parameters["centered"]
 
-    def execute(self, budget: None, observation_control: None) -> dict[str, Any]:
+    def execute(self, budget: None, observation_control: object) -> dict[str, Any]:
         count = len(self.points)
         origin = sum(x for x, _ in self.points) / count if self.centered else 0.0
         sx = sy = sxx = sxy = 0.0

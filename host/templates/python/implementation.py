@@ -17,7 +17,7 @@ class Solver(Implementation):
     ) -> None:
         self.values = read_json(dataset_instance / "data.json")["values"]
 
-    def execute(self, budget: None, observation_control: None) -> None:
+    def execute(self, budget: None, observation_control: object) -> None:
         self.answer = sum(self.values)
 
     def write_result(self, directory: Path) -> str:

@@ -99,6 +99,28 @@ class Lifecycle(HostCase):
         self.assertEqual((refusal["outcome"], refusal["reason"]), ("not_applicable", "too large"))
         self.assertEqual(worker.outcome("check_applicability"), "operation_failed")
 
+    def test_a_control_is_taken_only_with_fresh_sequence_and_echoed_as_it_came(self):
+        class Restarting(Sum):
+            fresh_sequence = True
+
+            def execute(self, budget, observation_control):
+                super().execute(budget, None)
+                return {"limit": observation_control and observation_control.pop("max_iter")}
+
+        control = {"observation_control": {"max_iter": 8}}
+        self.assertEqual(self.prepared().outcome("execute", **control), "invalid_request")
+        worker = self.greet("implementation", partial(serve_implementation, Restarting()))
+        self.assertEqual(worker.hello["capabilities"], ["one_shot", "fresh_sequence"])
+        self.assertEqual(worker.outcome("prepare"), "ok")
+        self.assertEqual(worker.outcome("execute", observation_control=8), "invalid_request")
+        response = worker.ask("execute", **control)
+        self.assertEqual(response["statistics"], {"limit": 8})
+        self.assertEqual(response["observation_control"], {"max_iter": 8})
+        self.assertEqual(worker.outcome("prepare"), "ok")
+        response = worker.ask("execute", result_dir=str(self.folder()))
+        self.assertEqual(response["statistics"], {"limit": None})
+        self.assertNotIn("observation_control", response)
+
 
 class Timing(HostCase):
     def reported(self, duration):

@@ -8,6 +8,7 @@ from ._canonical import canonical_bytes
 from ._domain import MAX_SAFE_INTEGER, Object
 from ._envelopes import require_file
 from ._errors import WorkerError
+from ._parse import parse_json
 from ._roles import PROBLEM
 from ._server import Method, as_path, serve
 from ._shapes import ABSOLUTE_PATH, COUNT, OBJECT, TEXT
@@ -21,6 +22,9 @@ _CHECK = PROBLEM | {"dataset_manifest": TEXT, "implementation_parameters": OBJEC
 class Implementation(ABC):
     """Subclass this, and pass an instance to `serve_implementation`."""
 
+    fresh_sequence = False
+    """Set it to take a `curve`: `execute` then gets each point's `observation_control`."""
+
     @abstractmethod
     def prepare(
         self,
@@ -33,7 +37,7 @@ class Implementation(ABC):
         """Establishes clean state for one execution."""
 
     @abstractmethod
-    def execute(self, budget: None, observation_control: None) -> Object | None:
+    def execute(self, budget: None, observation_control: Object | None) -> Object | None:
         """Solves, keeps the result on the instance, and returns diagnostic statistics."""
 
     @abstractmethod
@@ -73,6 +77,9 @@ def serve_implementation(
     if type(implementation).check_applicability is not Implementation.check_applicability:
         capabilities.append("applicability")
         methods["check_applicability"] = (_CHECK, lifecycle.check_applicability)
+    if implementation.fresh_sequence:
+        capabilities.append("fresh_sequence")
+        methods["execute"] = (RESULT_DIR, lifecycle.execute, {"observation_control": OBJECT})
     serve("implementation", capabilities, methods, read_fd, write_fd)
 
 
@@ -110,8 +117,13 @@ class _Lifecycle:
         if not self.is_prepared:
             raise nothing_prepared()
         self.is_prepared = False
+        control = request.get("observation_control")
+        # A copy, since `execute` may change its argument.
+        echo = (
+            {} if control is None else {"observation_control": parse_json(canonical_bytes(control))}
+        )
         start = time.perf_counter_ns()
-        statistics = self.implementation.execute(None, None)
+        statistics = self.implementation.execute(None, control)
         elapsed = time.perf_counter_ns() - start
         if statistics is not None:
             if type(statistics) is not dict:
@@ -123,6 +135,7 @@ class _Lifecycle:
             "result": {"manifest": manifest},
             "statistics": statistics or {},
             "implementation_time_ns": own_time(elapsed),
+            **echo,
         }
 
     def reset(self, _: Object) -> Object:

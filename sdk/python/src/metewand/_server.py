@@ -13,8 +13,9 @@ from ._shapes import COUNT, WORKER_ID, Fields, list_of, mismatch, one_of
 
 VERSION = "0.1.0"
 
-# The fields of a request, and what gives the fields of its success.
-Method = tuple[Fields, Callable[[Object], Object]]
+# The fields of a request, what gives the fields of its success, and any optional fields.
+_Handler = Callable[[Object], Object]
+Method = tuple[Fields, _Handler] | tuple[Fields, _Handler, Fields]
 
 # The same few paths come with every attempt, and making a Path costs more than a request.
 as_path: Callable[[str], Path] = lru_cache(maxsize=16)(Path)
@@ -94,10 +95,10 @@ def _dispatch(request: Object, methods: Mapping[str, Method]) -> Object:
         if name == "hello" or "hello" in methods:
             raise WorkerError("invalid_request", "`hello` comes first, and only once")
         raise WorkerError("unsupported_operation", f"this worker has no method {name!r:.80}")
-    fields, handle = methods[name]
-    if fault := mismatch(request, fields):
+    method = methods[name]
+    if fault := mismatch(request, method[0], method[2] if len(method) == 3 else None):
         raise WorkerError("invalid_request", f"`{name}` has {fault}")
-    return handle(request)
+    return method[1](request)
 
 
 def describe(error: BaseException) -> str:

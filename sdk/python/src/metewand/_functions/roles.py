@@ -41,6 +41,6 @@ def serve_function(role: str, *references: str) -> None:
 
     methods = {
         name: (fields, in_users_terms(handle))
-        for name, (fields, handle) in worker.methods().items()
+        for name, (fields, handle, *_) in worker.methods().items()
     }
     serve(role, worker.capabilities, methods, None, write_fd, in_users_terms(load))

@@ -33,8 +33,10 @@ mod error;
 mod evaluator;
 mod files;
 mod implementation;
+mod lifecycle;
 mod materializer;
 mod server;
+mod stepper;
 
 /// For a worker that answers the requests of its role itself, to offer further capabilities.
 pub mod custom {
@@ -45,6 +47,8 @@ pub use error::{ServeError, WorkerError, WorkerResult};
 pub use evaluator::{Evaluation, Evaluator, serve_evaluator, serve_evaluator_on};
 pub use files::{read_json, write_dataset_manifest, write_json, write_metrics, write_result};
 pub use implementation::{
-    CheckApplicability, Implementation, serve_implementation, serve_implementation_on,
+    CheckApplicability, FreshSequence, Implementation, serve_implementation,
+    serve_implementation_on,
 };
 pub use materializer::{serve_dataset_materializer, serve_dataset_materializer_on};
+pub use stepper::{Progress, Stepper, serve_stepper, serve_stepper_on};

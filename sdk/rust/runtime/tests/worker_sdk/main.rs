@@ -4,6 +4,7 @@
 mod roles;
 mod script;
 
+mod curves;
 mod dependencies;
 mod descriptors;
 mod evaluator;
