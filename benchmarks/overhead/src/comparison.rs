@@ -11,6 +11,12 @@ pub struct Comparison {
     pub name: &'static str,
     pub subject: Side,
     pub baseline: Side,
+    /// The highest acceptable ratio of the two.
+    pub target: f64,
+    /// A program that must be on the PATH.
+    pub needs: Option<&'static str>,
+    /// For one that is slow.
+    pub most_runs: usize,
 }
 
 pub struct Side {
@@ -25,10 +31,15 @@ pub struct Medians {
 }
 
 impl Comparison {
+    pub const fn new(name: &'static str, target: f64, subject: Side, baseline: Side) -> Self {
+        Self { name, subject, baseline, target, needs: None, most_runs: usize::MAX }
+    }
+
     /// The sides alternate, since the machine's speed wanders.
     pub fn measure(&self, host: &Host, runs: NonZeroUsize) -> Result<Medians> {
         let (mut subject, mut baseline) = (Vec::new(), Vec::new());
-        for run in 1..=runs.get() {
+        let runs = runs.get().min(self.most_runs);
+        for run in 1..=runs {
             let costs = ((self.subject.run)(host)?, (self.baseline.run)(host)?);
             eprintln!("  {} {run}/{runs}: {:.1?} beside {:.1?}", self.name, costs.0, costs.1);
             subject.push(costs.0);
@@ -38,7 +49,7 @@ impl Comparison {
     }
 }
 
-fn median(mut costs: Vec<Duration>) -> Duration {
+pub fn median(mut costs: Vec<Duration>) -> Duration {
     costs.sort();
     (costs[(costs.len() - 1) / 2] + costs[costs.len() / 2]) / 2
 }

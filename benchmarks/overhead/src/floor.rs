@@ -11,8 +11,13 @@ use serde_json::{Value, json};
 
 use crate::worker::{READ_FD, RESULT_FILE, WRITE_FD};
 
-/// The time of that many attempts, from the workers' launch to their exit.
-pub fn time(attempts: u32) -> Result<Duration> {
+pub struct Floor {
+    /// From the workers' launch to their exit.
+    pub whole: Duration,
+    pub executes: Vec<Duration>,
+}
+
+pub fn time(attempts: u32) -> Result<Floor> {
     let folder = tempfile::tempdir()?;
     let [dataset_dir, result_dir, metrics_dir] =
         ["dataset", "result", "metrics"].map(|name| folder.path().join(name));
@@ -44,12 +49,15 @@ pub fn time(attempts: u32) -> Result<Duration> {
     );
     let reset = line("reset", json!({}));
 
+    let mut executes = Vec::with_capacity(attempts as usize);
     let start = Instant::now();
     let mut implementation = Worker::launch("implementation")?;
     let mut evaluator = Worker::launch("problem_evaluator")?;
     for _ in 0..attempts {
         implementation.ask(&prepare)?;
+        let sent = Instant::now();
         implementation.ask(&execute)?;
+        executes.push(sent.elapsed());
         fs::read(&result_path)?;
         evaluator.ask(&evaluate)?;
         fs::read(&metrics_path)?;
@@ -61,7 +69,7 @@ pub fn time(attempts: u32) -> Result<Duration> {
     }
     implementation.shut_down()?;
     evaluator.shut_down()?;
-    Ok(start.elapsed())
+    Ok(Floor { whole: start.elapsed(), executes })
 }
 
 fn line(method: &str, mut fields: Value) -> String {

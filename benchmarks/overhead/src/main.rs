@@ -35,6 +35,8 @@ struct Arguments {
 enum Mode {
     /// Serve any role of the worker protocol, doing nothing
     Worker,
+    /// Compute for about so many tenths of a second
+    Spin { times: u32 },
     /// Serve as `implementation` or `evaluator` with the Rust SDK
     WithSdk { role: String },
     /// Do the same without it
@@ -47,6 +49,10 @@ fn main() -> Result<()> {
         Some(Mode::Worker) => worker::serve(),
         Some(Mode::WithSdk { role }) => with_sdk::serve(&role),
         Some(Mode::WithoutSdk { role }) => without_sdk::serve(&role),
+        Some(Mode::Spin { times }) => {
+            comparisons::jobs::spin(times);
+            Ok(())
+        }
         None => compare(&names, runs),
     }
 }
@@ -60,8 +66,10 @@ fn compare(names: &[String], runs: NonZeroUsize) -> Result<()> {
     let mut rows = Vec::new();
     for comparison in comparisons::ALL {
         if names.is_empty() || names.iter().any(|name| name == comparison.name) {
-            let medians = comparison
-                .measure(&host, runs)
+            let is_possible = comparison.needs.is_none_or(|program| which::which(program).is_ok());
+            let medians = is_possible
+                .then(|| comparison.measure(&host, runs))
+                .transpose()
                 .with_context(|| format!("cannot measure `{}`", comparison.name))?;
             rows.push((comparison, medians));
         }

@@ -12,20 +12,21 @@ use crate::worker;
 const ATTEMPTS: u32 = 10_000;
 const DEFAULTS: [&str; 3] = ["local", "pipe", "schema"];
 
-pub const COMPARISON: Comparison = Comparison {
-    name: "loaded-plugins",
-    subject: Side {
+pub const COMPARISON: Comparison = Comparison::new(
+    "loaded-plugins",
+    1.05,
+    Side {
         label: "shared libraries",
         run: |host| {
             let manifest = worker::manifest(ATTEMPTS)? + &libraries()?;
             Ok(host.time(&manifest, ATTEMPTS)? / ATTEMPTS)
         },
     },
-    baseline: Side {
+    Side {
         label: "built in",
         run: |host| Ok(host.time(&worker::manifest(ATTEMPTS)?, ATTEMPTS)? / ATTEMPTS),
     },
-};
+);
 
 /// Builds the libraries, which land beside this program, and gives the table that chooses them.
 fn libraries() -> Result<String> {

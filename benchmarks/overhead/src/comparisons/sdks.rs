@@ -10,20 +10,19 @@ use crate::worker;
 
 const ATTEMPTS: u32 = 10_000;
 
-pub const PYTHON: Comparison = Comparison {
-    name: "python-sdk",
-    subject: Side { label: "Python SDK", run: |host| python(host, "with_sdk.py") },
-    baseline: Side { label: "raw Python", run: |host| python(host, "without_sdk.py") },
-};
+pub const PYTHON: Comparison = Comparison::new(
+    "python-sdk",
+    1.5,
+    Side { label: "Python SDK", run: |host| python(host, "with_sdk.py") },
+    Side { label: "raw Python", run: |host| python(host, "without_sdk.py") },
+);
 
-pub const RUST: Comparison = Comparison {
-    name: "rust-sdk",
-    subject: Side { label: "Rust SDK", run: |host| time(host, &worker::program()?, "with-sdk") },
-    baseline: Side {
-        label: "raw Rust",
-        run: |host| time(host, &worker::program()?, "without-sdk"),
-    },
-};
+pub const RUST: Comparison = Comparison::new(
+    "rust-sdk",
+    1.2,
+    Side { label: "Rust SDK", run: |host| time(host, &worker::program()?, "with-sdk") },
+    Side { label: "raw Rust", run: |host| time(host, &worker::program()?, "without-sdk") },
+);
 
 fn python(host: &Host, script: &str) -> Result<Duration> {
     time(host, "python3", &format!("{}/python/{script}", env!("CARGO_MANIFEST_DIR")))
