@@ -40,9 +40,13 @@ fn files_of(dir: &'static Dir, place: &Path) -> Files {
 /// What workers find on their path.
 pub fn interpreted_sdks() -> Files {
     let finder: &[u8] = include_bytes!("../templates/python/finder.py");
+    let r_sdk: &[u8] = include_bytes!("../../sdk/r/metewand.R");
+    let r_function_worker: &[u8] = include_bytes!("../../sdk/r/serve-function.R");
     [
         folder!("python/metewand", "$CARGO_MANIFEST_DIR/../sdk/python/src/metewand"),
         vec![("python-path/metewand.py".into(), finder)],
+        folder!("r/R", "$CARGO_MANIFEST_DIR/../sdk/r/R"),
+        vec![("r/metewand.R".into(), r_sdk), ("r/serve-function.R".into(), r_function_worker)],
     ]
     .concat()
 }

@@ -10,6 +10,7 @@ use crate::manifest::FILE_NAME;
 #[derive(Clone, Copy, clap::ValueEnum)]
 pub enum Starter {
     Python,
+    R,
     Rust,
 }
 
@@ -29,6 +30,11 @@ pub fn init(dir: &Path, starter: Starter) -> Result<Scaffolded> {
             include_str!("../../templates/python/metewand.toml"),
             "bench.py",
             include_str!("../../templates/python/bench.py"),
+        )?,
+        Starter::R => functions(
+            include_str!("../../templates/r/metewand.toml"),
+            "bench.R",
+            include_str!("../../templates/r/bench.R"),
         )?,
         Starter::Rust => {
             let parts = [

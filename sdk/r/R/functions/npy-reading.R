@@ -1,0 +1,104 @@
+# Reads NumPy's `.npy` files. An array keeps its shape, and each element its indices.
+
+NPY_MAGIC <- c(as.raw(0x93), charToRaw("NUMPY"))
+
+read_npy <- function(path) {
+  connection <- file(path, "rb")
+  on.exit(close(connection))
+  unreadable <- function(...) mistake("R cannot read the array ", basename(path), ": ", ...)
+  header <- read_npy_header(connection, unreadable)
+  shape <- header$shape
+  values <- read_elements(connection, header, prod(shape), unreadable)
+  if (length(shape) < 2L) return(if (identical(shape, 1)) I(values) else values)
+  dim(values) <- if (header$is_fortran) shape else rev(shape)
+  if (header$is_fortran) values else if (length(shape) == 2L) t(values) else aperm(values)
+}
+
+read_npy_header <- function(connection, unreadable) {
+  start <- readBin(connection, "raw", 8L)
+  if (!identical(start[1:6], NPY_MAGIC)) unreadable("it is no .npy file")
+  width <- if (start[7] == as.raw(1)) 2L else 4L
+  size <- sum(as.integer(readBin(connection, "raw", width)) * 256^(seq_len(width) - 1L))
+  text <- rawToChar(readBin(connection, "raw", size))
+  find <- function(pattern) regmatches(text, regexec(pattern, text, perl = TRUE))[[1]][-1]
+  type <- find(r"('descr': *'([<>|])([biufcUS])(\d+)')")
+  if (!length(type)) unreadable("its elements are not numbers, booleans or strings")
+  list(
+    endian = if (type[1] == ">") "big" else "little", kind = type[2], size = as.integer(type[3]),
+    is_fortran = grepl("'fortran_order': *True", text),
+    shape = as.numeric(strsplit(find(r"('shape': *\(([\d, ]*)\))"), ", *")[[1]])
+  )
+}
+
+read_elements <- function(connection, header, count, unreadable) {
+  size <- header$size
+  read <- function(what, count, size, signed = TRUE) {
+    values <- readBin(connection, what, count, size, signed, header$endian)
+    if (length(values) < count) unreadable("the file is cut short")
+    values
+  }
+  floats <- function(count, size) {
+    if (size == 2L) half_floats(read("integer", count, 2L, FALSE)) else read("double", count, size)
+  }
+  switch(header$kind,
+    b = as.logical(read("raw", count, 1L)),
+    f = floats(count, size),
+    c = {
+      parts <- matrix(floats(2 * count, size %/% 2L), 2L)
+      complex(real = parts[1L, ], imaginary = parts[2L, ])
+    },
+    U = padded_strings(read("integer", count * size, 4L), size, count, unreadable),
+    S = padded_strings(as.integer(read("raw", count * size, 1L)), size, count, unreadable),
+    if (size < 4L) {
+      read("integer", count, size, header$kind == "i")
+    } else {
+      wide_integers(read("integer", count * size / 4, 4L), header, unreadable)
+    }
+  )
+}
+
+half_floats <- function(bits) {
+  fraction <- 0:1023 / 1024
+  positive <- c(fraction * 2^-14, outer(1 + fraction, 2^(-14:15)), Inf, rep(NaN, 1023))
+  c(positive, -positive)[bits + 1L]
+}
+
+# From words of 32 bits. They stay R integers if all fit, and otherwise become doubles.
+wide_integers <- function(words, header, unreadable) {
+  is_signed <- header$kind == "i"
+  if (header$size == 4L) {
+    if (!anyNA(words) && (is_signed || all(words >= 0L))) return(words)
+    return(word_values(words, is_signed))
+  }
+  dim(words) <- c(2L, length(words) / 2)
+  low <- words[if (header$endian == "little") 1L else 2L, ]
+  high <- words[if (header$endian == "little") 2L else 1L, ]
+  if (!anyNA(words) && all(high == -(low < 0L)) && (is_signed || all(low >= 0L))) return(low)
+  values <- word_values(high, is_signed) * 2^32 + word_values(low, FALSE)
+  if (any(abs(values) > MAX_SAFE_INTEGER)) {
+    unreadable("it has integers beyond 2^53 - 1, which R would round; give floats or bytes")
+  }
+  values
+}
+
+word_values <- function(words, is_signed) {
+  values <- as.double(words)
+  # R reads the least 32-bit integer as NA.
+  values[is.na(values)] <- -2^31
+  if (is_signed) values else values + (values < 0) * 2^32
+}
+
+# From code points, `width` for each string.
+padded_strings <- function(points, width, count, unreadable) {
+  if (!count) return(character())
+  points <- rbind(matrix(points, width, count), 0L)
+  is_kept <- points != 0L
+  if (any(is_kept[-1L, ] & !is_kept[-(width + 1L), ])) unreadable("a string holds U+0000")
+  is_kept[width + 1L, ] <- TRUE
+  utf32 <- writeBin(points[is_kept], raw(), endian = "little")
+  utf8 <- iconv(list(utf32), "UTF-32LE", "UTF-8", toRaw = TRUE)[[1]]
+  if (is.null(utf8) || identical(utf8, utf32)) unreadable("a string is not valid Unicode")
+  strings <- readBin(utf8, "character", count)
+  Encoding(strings) <- "UTF-8"
+  strings
+}

@@ -1,0 +1,113 @@
+# A function as an implementation. If it returns a function, each call of that is a step; otherwise
+# it finishes in its first.
+
+# After a longer attempt, a collection is worth its time: the garbage would burden the next one.
+COLLECT_AFTER_NS <- 5e6
+
+solver <- function(theirs, has_setup) {
+  dataset <- dataset_opener(keep = FALSE)
+  set_up <- list()
+  solve <- stepper <- result <- NULL
+  spent <- 0
+
+  sources <- function(request, own) {
+    list(
+      dataset(request),
+      source_of("the problem's parameters", as_parameters(request$problem_parameters)),
+      source_of("the implementation's parameters", own),
+      source_of(BUILT_IN, list(
+        seed = request$implementation_seed, seed_index = request$context[["seed_index"]],
+        dataset_dir = request$dataset_dir
+      ))
+    )
+  }
+
+  setup <- function(request) {
+    set_up <<- list()
+    own <- as_parameters(request$implementation_parameters)
+    make_ready(theirs(2L))
+    made <- bind(theirs(2L), own, sources(request, own), request$context[["hidden"]])()
+    if (!is.null(made)) set_up <<- returned_fields(theirs(2L), made)
+    DONE
+  }
+
+  prepare <- function(request) {
+    solve <<- stepper <<- result <<- NULL
+    own <- as_parameters(request$implementation_parameters)
+    control <- as_parameters(request$context[["control"]])
+    offer <- c(sources(request, own), list(
+      source_of("the results of `setup`", set_up), source_of("the keys of `curve`", control)
+    ))
+    if (has_setup) own <- own[!names(own) %in% theirs(2L)$names]
+    own[names(control)] <- control
+    make_ready(theirs())
+    solve <<- bind(theirs(), own, offer, request$context[["hidden"]])
+    DONE
+  }
+
+  advance <- function(request) {
+    if (is.null(solve)) nothing_prepared()
+    start <- now()
+    if (is.null(stepper)) {
+      returned <- solve()
+      if (is.function(returned)) stepper <<- returned else result <<- returned
+    }
+    done <- if (is.null(stepper)) 1 else take_steps(request$steps)
+    elapsed <- nanoseconds_since(start)
+    spent <<- sum(spent, elapsed)
+    sprintf(
+      '{"finished":%s,"id":%%s,"implementation_time_ns":%s,"ok":true,"steps_done":%.0f}',
+      if (is.null(stepper) || done < request$steps) "true" else "false",
+      if (is.null(elapsed)) "null" else sprintf("%.0f", elapsed), done
+    )
+  }
+
+  take_steps <- function(steps) {
+    taken <- run_theirs(quote(run_steps(stepper, steps)))
+    if (taken$done) result <<- taken$result
+    taken$done
+  }
+
+  snapshot <- function(request) {
+    directory <- request$result_dir
+    fields <- returned_fields(theirs(), result)
+    written <- write_fields(directory, fields, inline = TRUE)
+    # A field called `result` may have taken the usual name.
+    is_taken <- "result" %in% names(fields) && !"result" %in% names(written$data)
+    manifest <- if (is_taken) ".result.json" else "result.json"
+    write_text(file.path(directory, manifest), paste0(
+      '{"data":', json_object(names(written$data), written$data),
+      ',"files":', canonical_json(inventory(directory, written$files, manifest)),
+      ',"schema_version":1}'
+    ))
+    sprintf('{"id":%%s,"ok":true,"result":{"manifest":"%s"},"statistics":{}}', manifest)
+  }
+
+  reset <- function(request) {
+    solve <<- stepper <<- result <<- NULL
+    if (spent > COLLECT_AFTER_NS) gc(verbose = FALSE)
+    spent <<- 0
+    DONE
+  }
+
+  run_steps <- compiler::cmpfun(repeat_step)
+  list(
+    capabilities = c("one_shot", "stepping", if (has_setup) "setup"),
+    methods = list(
+      setup = method(c(PREPARE, CONTEXT), setup), prepare = method(c(PREPARE, CONTEXT), prepare),
+      advance = method(list(steps = COUNT), advance), snapshot = method(RESULT_DIR, snapshot),
+      reset = method(list(), reset)
+    )
+  )
+}
+
+# It runs while the just-in-time compiler is on, so it must be compiled already.
+repeat_step <- function(step, steps) {
+  done <- 0
+  result <- NULL
+  while (done < steps && !is.null(current <- step())) {
+    result <- current
+    done <- done + 1
+  }
+  list(done = done, result = result)
+}

@@ -1,0 +1,153 @@
+# Writes the values that a function returns as files. The JSON is not the canonical form, which
+# would hand the double 1 on as an integer.
+
+# Gives the entries of the `files` written. With `inline`, a field that the protocol's JSON can hold
+# gets no file, and its text is in `data`.
+write_fields <- function(directory, fields, inline = FALSE) {
+  writer <- new.env()
+  writer$directory <- directory
+  writer$files <- list()
+  data <- character()
+  for (name in names(fields)) {
+    if (nchar(name, "bytes") > 200L || grepl(r"(^\.|[/\\])", name, perl = TRUE, useBytes = TRUE)) {
+      mistake("'", name, "' cannot name a field; use a short text without slashes")
+    }
+    writer$name <- name
+    writer$parts <- 0L
+    writer$is_in_domain <- TRUE
+    value <- plain(fields[[name]])
+    if (is_bulk(value)) {
+      write_file(writer, name, value)
+      next
+    }
+    text <- encode(writer, value, MAX_DEPTH - 2L)
+    if (inline && writer$is_in_domain) {
+      data[name] <- text
+    } else {
+      write_text(add_file(writer, paste0(name, ".json"), VALUE), text)
+    }
+  }
+  list(data = data, files = writer$files)
+}
+
+# The value without a class that only says how R stores it.
+plain <- function(value) {
+  if (!is.object(value)) return(value)
+  if (is.factor(value)) return(I(as.character(value)))
+  if (is.data.frame(value)) return(lapply(value, I))
+  if (isS4(value) && inherits(value, "denseMatrix")) return(methods::as(value, "matrix"))
+  value
+}
+
+# Whether the bare elements are all that it means, which a date's are not.
+is_plain_vector <- function(value) {
+  is.atomic(value) && !is.null(value) &&
+    all(oldClass(value) %in% c("AsIs", "table", "ts", "mts", "matrix", "array"))
+}
+
+is_bulk <- function(value) is_plain_vector(value) && (is.raw(value) || !is_scalar(value))
+
+encode <- function(writer, value, room) {
+  value <- plain(value)
+  if (is.null(value)) return("null")
+  if (is_bulk(value)) return(encode_part(writer, if (is_bytes(value)) "bytes" else "array", value))
+  if (is_plain_vector(value)) return(encode_scalar(writer, value))
+  if (isS4(value) && inherits(value, "sparseMatrix")) return(encode_sparse(writer, value))
+  if (typeof(value) != "list") {
+    unfit(
+      writer, "holds ", describe_value(value), ", which cannot pass between processes; give ",
+      "vectors, arrays, sparse matrices or lists"
+    )
+  }
+  if (!room) unfit(writer, "nests too deeply")
+  keys <- names(value)
+  if (!is.null(keys) && !are_distinct_names(keys)) {
+    unfit(writer, "has a list with missing or repeated names")
+  }
+  encode_item <- function(item) encode(writer, item, room - 1L)
+  items <- vapply(unclass(value), encode_item, "", USE.NAMES = FALSE)
+  if (is.null(keys)) return(json_array(items))
+  if (!TAG %in% keys) return(json_object(keys, items))
+  tagged(writer, "dict", items = json_array(paste0("[", json_strings(keys), ",", items, "]")))
+}
+
+encode_scalar <- function(writer, value) {
+  refuse_missing(writer, value)
+  switch(typeof(value),
+    logical = if (value) "true" else "false",
+    integer = sprintf("%d", value),
+    character = json_strings(value),
+    complex = encode_part(writer, "scalar", value, shape = integer()),
+    double = {
+      if (!is.finite(value)) return(tagged(writer, "float", value = json_strings(spelling(value))))
+      if (abs(value) > MAX_SAFE_INTEGER) writer$is_in_domain <- FALSE
+      spelling(value)
+    }
+  )
+}
+
+# As a float that Python, R and Rust read back exactly.
+spelling <- function(number) {
+  if (is.na(number)) return("NaN")
+  if (is.infinite(number)) return(if (number > 0) "Infinity" else "-Infinity")
+  sprintf(if (number == trunc(number) && abs(number) < 1e17) "%.1f" else "%.17g", number)
+}
+
+encode_sparse <- function(writer, value) {
+  is_by_row <- inherits(value, "RsparseMatrix")
+  layout <- if (is_by_row) "csr" else "csc"
+  for (class in c("dMatrix", "generalMatrix", if (is_by_row) "RsparseMatrix" else "CsparseMatrix")) {
+    value <- methods::as(value, class)
+  }
+  part <- function(values) encode_part(writer, "array", values, sparse_layout = layout)
+  tagged(
+    writer, "sparse",
+    layout = json_strings(layout), format = json_strings(layout), kind = json_strings("array"),
+    shape = json_array(value@Dim), data = part(value@x),
+    indices = part(if (is_by_row) value@j else value@i), indptr = part(value@p)
+  )
+}
+
+tagged <- function(writer, tag, ...) {
+  writer$is_in_domain <- FALSE
+  members <- c(...)
+  json_object(c(TAG, names(members)), c(json_strings(tag), members))
+}
+
+encode_part <- function(writer, tag, value, ...) {
+  dir.create(file.path(writer$directory, writer$name), showWarnings = FALSE)
+  writer$parts <- writer$parts + 1L
+  path <- write_file(writer, file.path(writer$name, writer$parts), value, ...)
+  tagged(writer, tag, file = json_strings(path))
+}
+
+is_bytes <- function(value) is.raw(value) && is.null(dim(value))
+
+write_file <- function(writer, stem, value, shape = NULL, sparse_layout = NULL) {
+  if (is_bytes(value)) {
+    path <- paste0(stem, ".bin")
+    writeBin(as.vector(value), add_file(writer, path, BYTES))
+    return(path)
+  }
+  refuse_missing(writer, value)
+  if (is.null(shape)) shape <- if (is.null(dim(value))) length(value) else unname(dim(value))
+  path <- paste0(stem, ".npy")
+  representation <- write_npy(file.path(writer$directory, path), value, shape)
+  add_file(writer, path, ARRAY, c(representation, sparse_layout = sparse_layout))
+  path
+}
+
+# Gives the file's full path.
+add_file <- function(writer, path, ...) {
+  writer$files <- c(writer$files, list(file_entry(path, ...)))
+  file.path(writer$directory, path)
+}
+
+# Among doubles, NA is a NaN. Other types have nothing that would mean the same elsewhere.
+refuse_missing <- function(writer, value) {
+  if (!is.double(value) && !is.complex(value) && anyNA(value)) {
+    unfit(writer, "holds an NA of type ", typeof(value), "; only doubles can be missing, as NaN")
+  }
+}
+
+unfit <- function(writer, ...) mistake("the field `", writer$name, "` ", ...)
