@@ -86,3 +86,20 @@ fn an_implementation_that_is_not_selected_is_not_built() {
         assert_eq!(builds(bench), 0);
     });
 }
+
+#[test]
+fn a_build_finds_the_rust_sdk_and_the_worker_is_spared_it() {
+    both_ways(|bench| {
+        bench.file("build.sh", "cp .metewand-crates/sdk/rust/runtime/Cargo.toml found.toml");
+        bench.file("judge.py", "def judge(stdout): return {'found': stdout.read_text()}");
+        let run = bench.run(
+            r#"[implementations.built]
+            build = ["sh", "build.sh"]
+            program = ["sh", "-c", "grep metewand-runtime found.toml && test ! -e .metewand-crates"]
+            [problems.sum]
+            evaluator.function = "judge.py:judge""#,
+            0,
+        );
+        assert_mentions(text(&run.rows[0]["metrics"]["found"]), &["name = \"metewand-runtime\""]);
+    });
+}

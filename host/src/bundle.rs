@@ -51,7 +51,7 @@ pub fn interpreted_sdks() -> Files {
     .concat()
 }
 
-/// What a scaffolded Rust project depends on.
+/// What a user's Rust project depends on.
 pub fn rust_crates() -> Files {
     [
         rust_crate!("plugin-api", "$CARGO_MANIFEST_DIR/../plugin-api/src"),

@@ -15,6 +15,7 @@ use walkdir::WalkDir;
 use super::executable::{Resolved, Search};
 use super::interpreter::Interpreter;
 use super::{Commission, Notice, Workshop, errand, lock};
+use crate::bundle;
 use crate::manifest::{self, plain};
 use crate::record::{Failure, Fault, Phase, Tree, identity, short_id};
 use crate::store::Memo;
@@ -23,6 +24,8 @@ use crate::worker::{Halted, Secrets, lay_out, manifest_place, variables};
 
 /// Marks a folder, such as Cargo's `target`, whose tool knows what in it is still good.
 const CACHE_TAG: &str = "CACHEDIR.TAG";
+/// Where a build finds our crates, which are in no registry, beside the manifest's place.
+const CRATES: &str = ".metewand-crates";
 
 #[derive(Deserialize, Serialize)]
 struct Built {
@@ -51,6 +54,7 @@ impl Workshop<'_, '_> {
             launcher,
             python,
             self.site.machine,
+            bundle::version_of(&bundle::rust_crates()),
         ));
         let key = identity(&("build", inputs, &declared.form));
         let is_unchanged = |(path, digest): (&PathBuf, &Digest)| {
@@ -106,6 +110,7 @@ impl Workshop<'_, '_> {
         (self.site.announce)(Notice::Making(format!("the build of {}", declared.key)))?;
         clean(root).with_context(|| format!("cannot clean {}", root.display()))?;
         let place = lay_out(sources, self.dir, root, self.site.store)?;
+        bundle::unpack(&bundle::rust_crates(), &place.join(CRATES))?;
         let environment = variables::for_build(declared, python);
         let resolved = self
             .finder
@@ -145,10 +150,10 @@ impl Workshop<'_, '_> {
         {
             built.files.insert(plain(name), store.snapshot(&place.join(name))?);
         }
-        for entry in WalkDir::new(root)
-            .into_iter()
-            .filter_entry(|entry| cache_depth(entry.path(), root).is_none_or(|depth| depth <= 2))
-        {
+        for entry in WalkDir::new(root).into_iter().filter_entry(|entry| {
+            entry.file_name() != CRATES
+                && cache_depth(entry.path(), root).is_none_or(|depth| depth <= 2)
+        }) {
             let path = entry?.into_path();
             if !is_file_below(&path, root) {
                 continue;
