@@ -28,6 +28,7 @@ mod plugin_loading;
 mod plugin_scaffolds;
 mod plugins;
 mod programs;
+mod r;
 mod reuse;
 mod sandbox;
 mod scaffolding;

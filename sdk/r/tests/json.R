@@ -36,4 +36,12 @@ expect("NA", code_of(metewand$canonical_json(NA)), "unrepresentable_value")
 expect("a matrix", code_of(metewand$canonical_json(diag(2))), "unrepresentable_value")
 expect("NaN", code_of(metewand$canonical_json(NaN)), "non_finite_number")
 expect("2^53", code_of(metewand$canonical_json(2^53)), "unsafe_integer")
+entry <- metewand$file_entry("a", "text/plain")
+refusal <- function(...) tryCatch(metewand$write_result(folder, list(), ...), error = conditionMessage)
+stopifnot(
+  file.symlink("a", file.path(folder, "link")),
+  grepl("listed twice", refusal(files = list(entry, entry))),
+  grepl("symbolic link", refusal(files = list(metewand$file_entry("link", "text/plain")))),
+  grepl("relative path", refusal(manifest = "x/../a"))
+)
 expect("a key twice", code_of(metewand$canonical_json(list(a = 1, a = 2))), "duplicate_keys")

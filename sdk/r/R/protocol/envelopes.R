@@ -11,7 +11,7 @@ file_entry <- function(path, media_type, representation = NULL) {
     if (is.numeric(representation[["shape"]])) {
       representation$shape <- as.list(unname(representation[["shape"]]))
     }
-    fault <- mismatch(representation, REPRESENTATION, required = NULL)
+    fault <- mismatch(representation, REPRESENTATION)
     if (!is.null(fault)) refuse("a representation has ", fault)
     entry$representation <- representation
   }

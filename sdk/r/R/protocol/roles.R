@@ -31,8 +31,9 @@ serve_evaluator <- function(evaluate, semantics = FALSE) {
 }
 
 serve_implementation <- function(prepare, execute, write_result, reset = NULL, shutdown = NULL,
-                                 check_applicability = NULL) {
+                                 check_applicability = NULL, fresh_sequence = FALSE) {
   is_prepared <- FALSE
+  curve <- if (fresh_sequence) list(observation_control = OBJECT)
   configure <- function(callback, request, ...) {
     call_back(
       callback, request$dataset_dir, request$problem_contract_id, request$problem_parameters,
@@ -46,19 +47,21 @@ serve_implementation <- function(prepare, execute, write_result, reset = NULL, s
       is_prepared <<- TRUE
       DONE
     }),
-    execute = method(RESULT_DIR, function(request) {
+    execute = method(RESULT_DIR, optional = curve, function(request) {
       if (!is_prepared) nothing_prepared()
       is_prepared <<- FALSE
+      control <- request[["observation_control"]]
       start <- now()
-      statistics <- call_back(execute)
+      statistics <- if (fresh_sequence) call_back(execute, control) else call_back(execute)
       elapsed <- nanoseconds_since(start)
-      statistics <- as_object("what `execute` returns", if (is.null(statistics)) list() else statistics)
+      if (is.null(statistics)) statistics <- list()
+      statistics <- as_object("what `execute` returns", statistics)
       canonical_json(statistics)
       manifest <- call_back(write_result, request$result_dir)
       require_file(request$result_dir, manifest)
-      list(
-        implementation_time_ns = elapsed, result = list(manifest = manifest), statistics = statistics
-      )
+      response <- list(result = list(manifest = manifest), statistics = statistics)
+      response$observation_control <- control
+      c(response, list(implementation_time_ns = elapsed))
     }),
     reset = method(list(), function(request) {
       is_prepared <<- FALSE
@@ -71,7 +74,7 @@ serve_implementation <- function(prepare, execute, write_result, reset = NULL, s
       DONE
     })
   )
-  capabilities <- "one_shot"
+  capabilities <- c("one_shot", if (fresh_sequence) "fresh_sequence")
   if (!is.null(check_applicability)) {
     capabilities <- c(capabilities, "applicability")
     methods$check_applicability <- method(CHECK, function(request) {
@@ -82,12 +85,16 @@ serve_implementation <- function(prepare, execute, write_result, reset = NULL, s
 }
 
 applicability <- function(reason) {
-  if (is.null(reason)) return(list(outcome = "applicable", code = "applicable", reason = "it applies"))
+  if (is.null(reason)) {
+    return(list(outcome = "applicable", code = "applicable", reason = "it applies"))
+  }
   require_shape("what `check_applicability` returns, unless NULL,", reason, TEXT)
   list(outcome = "not_applicable", code = "not_applicable", reason = reason)
 }
 
-nothing_prepared <- function() failure("invalid_request", "nothing is prepared; send `prepare` first")
+nothing_prepared <- function() {
+  failure("invalid_request", "nothing is prepared; send `prepare` first")
+}
 
 # R's only clock that is finer than a millisecond is the time of day, which can be set back.
 now <- function() unclass(Sys.time())

@@ -4,7 +4,9 @@ VERSION <- "0.1.0"
 
 # `handle` gives the fields of a success. Where speed counts, it gives the canonical response
 # instead, with `%s` for the `id`.
-method <- function(fields, handle) list(fields = fields, handle = handle)
+method <- function(fields, handle, optional = NULL) {
+  list(fields = c(fields, optional), required = names(fields), handle = handle)
+}
 
 DONE <- '{"id":%s,"ok":true}'
 
@@ -15,7 +17,8 @@ serve <- function(role, capabilities, methods, on_hello = function(request) NULL
       failure("unsupported_operation", "this worker speaks only protocol 1")
     }
     if (request$role != role) {
-      failure("unsupported_operation", paste0("this worker's role is ", role, ", not ", request$role))
+      message <- paste0("this worker's role is ", role, ", not ", request$role)
+      failure("unsupported_operation", message)
     }
     on_hello(request)
     list(
@@ -57,7 +60,7 @@ dispatch <- function(request, methods) {
     failure("unsupported_operation", sprintf("this worker has no method '%s'", name))
   }
   request[c("id", "method")] <- NULL
-  fault <- mismatch(request, chosen$fields)
+  fault <- mismatch(request, chosen$fields, chosen$required)
   if (!is.null(fault)) failure("invalid_request", sprintf("`%s` has %s", name, fault))
   chosen$handle(request)
 }

@@ -55,7 +55,7 @@ REPRESENTATION <- list(
 )
 
 # What is wrong with an object's fields, to follow the word "has".
-mismatch <- function(members, shapes, required = names(shapes)) {
+mismatch <- function(members, shapes, required = NULL) {
   for (name in names(members)) {
     shape <- shapes[[name]]
     if (is.null(shape)) return(sprintf("the unknown field '%s'", name))
@@ -63,9 +63,7 @@ mismatch <- function(members, shapes, required = names(shapes)) {
       return(sprintf("a field '%s' that is not %s", name, shape$words))
     }
   }
-  if (length(members) < length(required)) {
-    sprintf("no field '%s'", setdiff(required, names(members))[1])
-  }
+  for (name in required) if (is.null(members[[name]])) return(sprintf("no field '%s'", name))
 }
 
 require_shape <- function(name, value, shape) {
