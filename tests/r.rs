@@ -8,7 +8,7 @@ use serde_json::{Deserializer, Value, json};
 
 use crate::builder::{Bench, Plugins, Run, assert_has, assert_mentions, column, repository, text};
 
-/// Runs the rest of a manifest with `make` and `evaluate` of `bench.R`, which `source` may redefine.
+/// Completes a manifest with `make` and `evaluate` of `bench.R`, which `source` may redefine.
 #[track_caller]
 fn run(source: &str, manifest: &str, status: i32) -> (Bench, Run) {
     let bench = Bench::new(Plugins::BuiltIn);

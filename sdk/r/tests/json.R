@@ -37,7 +37,9 @@ expect("a matrix", code_of(metewand$canonical_json(diag(2))), "unrepresentable_v
 expect("NaN", code_of(metewand$canonical_json(NaN)), "non_finite_number")
 expect("2^53", code_of(metewand$canonical_json(2^53)), "unsafe_integer")
 entry <- metewand$file_entry("a", "text/plain")
-refusal <- function(...) tryCatch(metewand$write_result(folder, list(), ...), error = conditionMessage)
+refusal <- function(...) {
+  tryCatch(metewand$write_result(folder, list(), ...), error = conditionMessage)
+}
 stopifnot(
   file.symlink("a", file.path(folder, "link")),
   grepl("listed twice", refusal(files = list(entry, entry))),

@@ -31,7 +31,8 @@ find_function <- function(name, file) {
   lacks_default <- vapply(named, identical, NA, quote(expr = ))
   list2env(list(
     name = name, call = call, names = as.character(names(named)), is_compiled = FALSE,
-    required = as.character(names(named)[lacks_default]), takes_more = length(named) < length(formal)
+    required = as.character(names(named)[lacks_default]),
+    takes_more = length(named) < length(formal)
   ))
 }
 
@@ -116,5 +117,6 @@ returned_fields <- function(theirs, returned) {
   if (is_list && !length(returned)) return(EMPTY_OBJECT)
   if (is_list && are_distinct_names(names(returned))) return(unclass(plain(returned)))
   kind <- if (is_list) "a list with missing or repeated names" else describe_value(returned)
-  mistake("`", theirs$name, "` gave ", kind, "; it must give a named list, as in list(name = value)")
+  remedy <- "it must give a named list, as in list(name = value)"
+  mistake("`", theirs$name, "` gave ", kind, "; ", remedy)
 }

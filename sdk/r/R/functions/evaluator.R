@@ -6,9 +6,10 @@ evaluator <- function(theirs) {
   evaluate <- function(request) {
     context <- request$context
     parameters <- as_parameters(request$problem_parameters)
+    result <- open_fields(request$result_dir, context[["result_manifest"]])
     sources <- list(
       dataset(request),
-      c(open_fields(request$result_dir, context[["result_manifest"]]), kind = "the result's fields"),
+      c(result, kind = "the result's fields"),
       source_of("the problem's parameters", parameters),
       source_of(BUILT_IN, list(
         seed = context[["seed"]], seed_index = context[["seed_index"]],

@@ -44,7 +44,8 @@ fail_with_traceback <- function(error, depth) {
     "Calls (most recent last):", paste0("  ", substr(texts, 1L, 200L), places)[is_shown],
     paste("Error:", message)
   )
-  failure("operation_failed", message, list(traceback = as_valid_text(paste0(lines, "\n", collapse = ""))))
+  traceback <- as_valid_text(paste0(lines, "\n", collapse = ""))
+  failure("operation_failed", message, list(traceback = traceback))
 }
 
 # Where in the user's files the call was made, if it was.

@@ -33,7 +33,10 @@ read_npy_header <- function(connection, unreadable) {
 read_elements <- function(connection, header, count, unreadable) {
   size <- header$size
   read <- function(what, count, size, signed = TRUE) {
-    values <- readBin(connection, what, count, size, signed, header$endian)
+    # R reads a width that is not its own one element at a time, which is quicker from memory.
+    is_narrow <- what != "raw" && size < c(integer = 4L, double = 8L)[[what]]
+    from <- if (is_narrow) readBin(connection, "raw", count * size) else connection
+    values <- readBin(from, what, count, size, signed, header$endian)
     if (length(values) < count) unreadable("the file is cut short")
     values
   }
@@ -73,7 +76,8 @@ wide_integers <- function(words, header, unreadable) {
   dim(words) <- c(2L, length(words) / 2)
   low <- words[if (header$endian == "little") 1L else 2L, ]
   high <- words[if (header$endian == "little") 2L else 1L, ]
-  if (!anyNA(words) && all(high == -(low < 0L)) && (is_signed || all(low >= 0L))) return(low)
+  if (!anyNA(words) && min(low, 0L) == 0L && min(high, 0L) == max(high, 0L)) return(low)
+  if (!anyNA(words) && is_signed && identical(high, -(low < 0L))) return(low)
   values <- word_values(high, is_signed) * 2^32 + word_values(low, FALSE)
   if (any(abs(values) > MAX_SAFE_INTEGER)) {
     unreadable("it has integers beyond 2^53 - 1, which R would round; give floats or bytes")

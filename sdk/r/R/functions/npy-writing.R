@@ -26,7 +26,8 @@ write_npy <- function(path, values, shape) {
 npy_header <- function(type, shape) {
   text <- sprintf(
     "{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }",
-    type, if (length(shape) > 1L) "True" else "False", paste(sprintf("%.0f,", shape), collapse = " ")
+    type, if (length(shape) > 1L) "True" else "False",
+    paste(sprintf("%.0f,", shape), collapse = " ")
   )
   # The elements start at a multiple of 64 bytes, of which ten come before the text.
   text <- paste0(text, strrep(" ", -(nchar(text) + 11L) %% 64L), "\n")

@@ -101,7 +101,8 @@ sparse_matrix <- function(members) {
     mistake("a sparse matrix in R must have real values and two dimensions")
   }
   is_by_row <- members$layout == "csr"
-  class <- methods::getClass(if (is_by_row) "dgRMatrix" else "dgCMatrix", where = asNamespace("Matrix"))
+  name <- if (is_by_row) "dgRMatrix" else "dgCMatrix"
+  class <- methods::getClass(name, where = asNamespace("Matrix"))
   slots <- list(x = as.double(members$data), p = as.integer(members$indptr), Dim = members$shape)
   slots[[if (is_by_row) "j" else "i"]] <- as.integer(members$indices)
   do.call(methods::new, c(list(class), slots))

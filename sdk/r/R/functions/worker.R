@@ -10,7 +10,8 @@ serve_function <- function(role, references) {
   functions <- skipped <- NULL
   load <- function(request) {
     # A file may call `skip` as it is loaded, for want of a package say.
-    tryCatch(functions <<- load_functions(references), metewand_skip = function(why) skipped <<- why)
+    note <- function(why) skipped <<- why
+    tryCatch(functions <<- load_functions(references), metewand_skip = note)
   }
   theirs <- function(position = 1L) if (is.null(skipped)) functions[[position]] else stop(skipped)
   has_setup <- length(references) > 1L

@@ -96,9 +96,8 @@ spelling <- function(number) {
 encode_sparse <- function(writer, value) {
   is_by_row <- inherits(value, "RsparseMatrix")
   layout <- if (is_by_row) "csr" else "csc"
-  for (class in c("dMatrix", "generalMatrix", if (is_by_row) "RsparseMatrix" else "CsparseMatrix")) {
-    value <- methods::as(value, class)
-  }
+  storage <- if (is_by_row) "RsparseMatrix" else "CsparseMatrix"
+  value <- Reduce(methods::as, c("dMatrix", "generalMatrix", storage), value)
   part <- function(values) encode_part(writer, "array", values, sparse_layout = layout)
   tagged(
     writer, "sparse",

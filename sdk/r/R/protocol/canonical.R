@@ -71,7 +71,8 @@ escaped <- function(string) {
 code_points <- function(string) {
   if (Encoding(string) == "latin1") string <- enc2utf8(string)
   # The dot keeps the part after a final NUL from being dropped.
-  parts <- strsplit(rawToChar(c(charToRaw(string), charToRaw("."))), NUL, TRUE, useBytes = TRUE)[[1]]
+  dotted <- rawToChar(c(charToRaw(string), charToRaw(".")))
+  parts <- strsplit(dotted, NUL, fixed = TRUE, useBytes = TRUE)[[1]]
   if (!all(validUTF8(parts))) json_error("invalid_utf8", "a string is not valid UTF-8")
   points <- unlist(lapply(parts, function(part) c(utf8ToInt(part), 0L)))
   points[seq_len(length(points) - 2L)]
@@ -108,8 +109,9 @@ fractions <- function(numbers) {
   digits <- paste0(zeros, digits)
   whole <- 1L + (exponent > 0L) * exponent
   paste0(
-    c("", "-")[1L + (numbers < 0)], substr(digits, 1L, whole), c("", ".")[1L + (nchar(digits) > 1L)],
-    substring(digits, whole + 1L), ifelse(is_tiny, paste0("e", exponent), "")
+    c("", "-")[1L + (numbers < 0)], substr(digits, 1L, whole),
+    c("", ".")[1L + (nchar(digits) > 1L)], substring(digits, whole + 1L),
+    ifelse(is_tiny, paste0("e", exponent), "")
   )
 }
 
