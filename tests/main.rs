@@ -33,6 +33,8 @@ mod reuse;
 mod sandbox;
 mod scaffolding;
 mod sdks;
+mod shards;
+mod slurm;
 mod stopping;
 mod store;
 mod summary;

@@ -19,6 +19,7 @@ mod record;
 mod results;
 mod run;
 mod scaffold;
+mod slurm;
 mod store;
 mod system;
 mod terminal;

@@ -47,14 +47,7 @@ impl Check {
             }
         };
         let selection = &Selection::uniform(&benchmark, true);
-        let order = Order {
-            benchmark: &benchmark,
-            plan,
-            selection,
-            lineup: &lineup,
-            fresh: false,
-            overrides: Vec::new(),
-        };
+        let order = Order::new(&benchmark, plan, selection, &lineup);
         let store = Store::create(&self.output_dir.beside(&self.manifest.path))?;
         let found = run::check(&order, &store, &mut Progress::default())?;
         let known: Vec<_> = mistakes.iter().map(|mistake| mistake.key.clone()).collect();

@@ -7,6 +7,7 @@ mod explain;
 mod export;
 mod extract;
 mod init;
+mod merge;
 mod options;
 mod order;
 mod plan;
@@ -50,13 +51,19 @@ enum Command {
     Explain(explain::Explain),
     Export(export::Export),
     Extract(extract::Extract),
+    Merge(merge::Merge),
     Runs(runs::Runs),
+
     Clean(clean::Clean),
     /// Print the JSON Schema of metewand.toml, for editors
     Schema,
     /// Print the script that completes commands in a shell
     Completions {
         shell: clap_complete::Shell,
+    },
+    #[command(name = crate::slurm::task::COMMAND, hide = true)]
+    SlurmTask {
+        task: usize,
     },
     #[command(name = crate::program::COMMAND, hide = true)]
     ServeProgram {
@@ -78,6 +85,8 @@ pub fn main() -> ExitCode {
         Command::Init(command) => command.execute(output),
         Command::Plan(command) => command.execute(output),
         Command::Extract(command) => command.execute(output),
+        Command::Merge(command) => command.execute(output),
+        Command::SlurmTask { task } => crate::slurm::task::run(task).map(|()| Exit::Success),
         Command::Runs(command) => command.execute(output),
         Command::Clean(command) => command.execute(output),
         Command::Check(command) => command.execute(output),

@@ -7,7 +7,7 @@ use clap::Args;
 
 use super::exit::WrongUsage;
 use super::options::{ManifestOptions, OutputDir};
-use crate::plan::{Plan, Selection};
+use crate::plan::{Plan, Selection, Shard};
 use crate::plugins::Lineup;
 use crate::run::Order;
 
@@ -27,6 +27,12 @@ pub struct OrderOptions {
     /// Build, materialize and measure again. The earlier run is kept
     #[arg(long)]
     fresh: bool,
+    /// Only the I-th of N shares of the plan, from 1. `merge` joins them
+    #[arg(long, value_name = "I/N")]
+    shard: Option<Shard>,
+    /// On a Slurm cluster, as the manifest's [slurm] says
+    #[arg(long, conflicts_with = "shard")]
+    pub slurm: bool,
     #[command(flatten)]
     output_dir: OutputDir,
 }
@@ -42,10 +48,18 @@ impl OrderOptions {
             let message = "there is nothing to run: no implementation meets a problem on a dataset\nCheck the lists `datasets` and `problems`, and -d, -p and -i.";
             return Err(WrongUsage(message.to_owned()).into());
         }
-        let overrides = self.manifest.set.iter().map(|set| set.text.clone()).collect();
-        work(
-            &Order { benchmark, plan, selection, lineup, fresh: self.fresh, overrides },
-            &self.output_dir.beside(&self.manifest.path),
-        )
+        benchmark
+            .document
+            .refuse_any(Vec::from_iter(benchmark.overcrowding().filter(|_| !self.slurm)))?;
+        let share = self.shard.map(|shard| shard.of(plan.work(selection)));
+        let order = Order {
+            fresh: self.fresh,
+            overrides: self.manifest.set.iter().map(|set| set.text.clone()).collect(),
+            git_commit: crate::system::git_commit(&benchmark.dir),
+            share: share.as_ref(),
+            place: self.slurm.then(|| benchmark.slurm.place()),
+            ..Order::new(benchmark, plan, selection, lineup)
+        };
+        work(&order, &self.output_dir.beside(&self.manifest.path))
     }
 }

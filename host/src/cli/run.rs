@@ -11,6 +11,7 @@ use super::options::{Output, explain_hint};
 use super::order::OrderOptions;
 use crate::results::{Group, Summary, Tally};
 use crate::run::{self, Order};
+use crate::slurm;
 use crate::store::{Recorder, Store};
 use crate::terminal::{self, Progress};
 
@@ -22,6 +23,9 @@ const MOST_FAILURES: usize = 10;
 pub struct Run {
     #[command(flatten)]
     order: OrderOptions,
+    /// With --slurm, return once the work is submitted
+    #[arg(long, requires = "slurm")]
+    detach: bool,
 }
 
 #[derive(Serialize)]
@@ -36,7 +40,14 @@ impl Run {
         self.order.with(|order, dir| {
             let store = Store::create(dir)?;
             // The store comes first, so that nothing is shown as finished before it is kept.
-            run::run(order, &store, &mut [&mut Recorder::new(&store), &mut Progress::default()])?;
+            let (mut recorder, mut progress) = (Recorder::new(&store), Progress::default());
+            if !self.order.slurm {
+                run::run(order, &store, &mut [&mut recorder, &mut progress])?;
+            } else if !slurm::run(order, &store, self.detach, &mut [&mut recorder, &mut progress])?
+            {
+                let tally = Tally::of(&store)?;
+                return output.print(|| &tally, String::new).map(|()| Exit::Success);
+            }
             close(order, &store, dir, output)
         })
     }

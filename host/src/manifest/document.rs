@@ -16,11 +16,16 @@ use super::{Key, Mistake, WrongManifest};
 /// More mistakes than these would push the first ones off the screen.
 const MOST_SHOWN: usize = 20;
 
+#[derive(serde::Deserialize, serde::Serialize)]
 pub struct Document {
+    #[serde(skip)]
     pub path: PathBuf,
+    #[serde(skip)]
     pub text: String,
-    pub(super) value: Value,
+    pub value: Value,
+    #[serde(skip)]
     places: HashMap<Key, Place>,
+    #[serde(skip)]
     overridden: Vec<Key>,
 }
 

@@ -6,7 +6,7 @@ use metewand_protocol::Digest;
 
 use super::{Key, Mistake, syntax};
 
-#[derive(Clone)]
+#[derive(Clone, serde::Deserialize, serde::Serialize)]
 pub struct Environment {
     pub name: String,
     /// An interpreter that exists. With `pip`, the one on which the new environment is based.
@@ -50,6 +50,7 @@ impl Environment {
     }
 }
 
+#[derive(serde::Deserialize, serde::Serialize)]
 pub struct Download {
     pub url: String,
     pub sha256: Digest,

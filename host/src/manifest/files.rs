@@ -15,6 +15,7 @@ pub const GENERATED_MANIFEST: &str = "dataset-manifest.json";
 /// A folder that holds one of these is a store, a build cache or a virtual environment.
 const NOT_SOURCES: [&str; 3] = ["metewand.sqlite", "CACHEDIR.TAG", "pyvenv.cfg"];
 
+#[derive(serde::Deserialize, serde::Serialize)]
 pub struct DatasetFile {
     pub origin: PathBuf,
     /// Its place in the dataset's folder.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 /// The place of a value in the manifest: table keys and list positions, from the top.
-#[derive(Clone, Debug, Default, Eq, Hash, PartialEq)]
+#[derive(Clone, Debug, Default, Eq, Hash, PartialEq, serde::Deserialize, serde::Serialize)]
 pub struct Key(Vec<String>);
 
 impl Key {

@@ -33,15 +33,18 @@ pub use parameters::ParameterSpace;
 pub use plugins::{PluginChoice, PluginSource};
 pub use settings::Settings;
 pub use shape::json_schema;
-pub use syntax::{Direction, Timing};
+pub use syntax::{Direction, Slurm, Timing};
 pub use worker::Worker;
 
 pub const FILE_NAME: &str = "metewand.toml";
 
+#[derive(Deserialize, Serialize)]
 pub struct Benchmark {
     pub name: String,
     /// The absolute folder of the manifest, to which its paths are relative.
     pub dir: PathBuf,
+    /// The manifest itself, by an absolute path.
+    pub file: PathBuf,
     pub datasets: Vec<Dataset>,
     pub problems: Vec<Problem>,
     pub implementations: Vec<Implementation>,
@@ -49,11 +52,13 @@ pub struct Benchmark {
     pub seeds: u32,
     pub timing: Timing,
     pub jobs: usize,
+    pub slurm: Slurm,
     pub handshake_timeout: Duration,
     /// Kept so that later stages can point at a line too.
     pub document: Document,
 }
 
+#[derive(Deserialize, Serialize)]
 pub struct Dataset {
     pub name: String,
     pub parameters: ParameterSpace,
@@ -64,6 +69,7 @@ pub struct Dataset {
     pub checks: Checks,
 }
 
+#[derive(Deserialize, Serialize)]
 pub struct Problem {
     pub name: String,
     pub parameters: ParameterSpace,
@@ -80,6 +86,7 @@ pub struct Problem {
     pub datasets: Vec<usize>,
 }
 
+#[derive(Deserialize, Serialize)]
 pub struct Implementation {
     pub name: String,
     pub parameters: ParameterSpace,
@@ -93,6 +100,7 @@ pub struct Implementation {
 }
 
 /// What judges the content that one role writes.
+#[derive(Deserialize, Serialize)]
 pub struct Checks {
     pub role: Role,
     pub schema: Option<Schema>,
@@ -104,6 +112,7 @@ impl Checks {
         Self { role: Role::DatasetMaterializer, schema: None, validators: Vec::new() };
 }
 
+#[derive(Deserialize, Serialize)]
 pub struct Schema {
     pub key: Key,
     /// The path as the manifest spells it, unless the schema is inline.
@@ -136,6 +145,32 @@ impl Ranking {
 }
 
 impl Benchmark {
+    pub fn workers(&self) -> impl Iterator<Item = &Worker> {
+        let of_problems = self
+            .problems
+            .iter()
+            .flat_map(|problem| problem.deriver.iter().chain([&problem.evaluator]));
+        self.datasets
+            .iter()
+            .flat_map(|dataset| &dataset.materializer)
+            .chain(of_problems)
+            .chain(self.implementations.iter().map(|each| &each.worker))
+    }
+
+    /// Why its jobs cannot run side by side on this machine, if so.
+    pub fn overcrowding(&self) -> Option<Mistake> {
+        let (jobs, threads, cores) = (self.jobs, self.most_threads(), settings::cores());
+        let needed = jobs.saturating_mul(threads);
+        let mistake = Key::from_iter(["run", "jobs"])
+            .mistake(format!("{jobs} jobs need {needed} cores, and there are {cores}"));
+        (jobs > 1 && needed > cores).then(|| {
+            mistake.hint(format!(
+                "with `threads = {threads}`, the most is {}",
+                (cores / threads).max(1)
+            ))
+        })
+    }
+
     /// The cores that each job needs.
     pub fn most_threads(&self) -> usize {
         self.implementations

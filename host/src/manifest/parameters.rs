@@ -7,6 +7,7 @@ use serde_json::Value;
 
 use super::{Key, Mistake, syntax};
 
+#[derive(serde::Deserialize, serde::Serialize)]
 pub struct ParameterSpace {
     pub key: Key,
     fixed: Object,

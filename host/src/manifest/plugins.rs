@@ -7,7 +7,7 @@ use metewand_protocol::{Digest, Role, json::Object};
 use super::syntax::{Plugin, PluginSet, Plugins};
 use super::{Key, Mistake};
 
-#[derive(Clone)]
+#[derive(Clone, serde::Deserialize, serde::Serialize)]
 pub struct PluginChoice {
     pub key: Key,
     pub source: PluginSource,
@@ -15,7 +15,7 @@ pub struct PluginChoice {
     pub options: Object,
 }
 
-#[derive(Clone)]
+#[derive(Clone, serde::Deserialize, serde::Serialize)]
 pub enum PluginSource {
     Named(String),
     /// A shared library, and which of its plugins if it holds several.

@@ -51,9 +51,11 @@ pub fn benchmark(
     let problems = resolver.each("problems", manifest.problems, Resolver::problem);
     let implementations =
         resolver.each("implementations", manifest.implementations, Resolver::implementation);
-    let mut mistakes = resolver.mistakes;
+    let mistakes = resolver.mistakes;
     let benchmark = Benchmark {
         name: manifest.name,
+        file: dir.join(document.path.file_name().unwrap_or_default()),
+        slurm: manifest.slurm,
         dir,
         datasets,
         problems,
@@ -65,19 +67,6 @@ pub fn benchmark(
         handshake_timeout: handshake_timeout.unwrap_or(HANDSHAKE_TIMEOUT),
         document,
     };
-    let (jobs, threads, cores) = (benchmark.jobs, benchmark.most_threads(), settings::cores());
-    if jobs > 1 && jobs.saturating_mul(threads) > cores {
-        let mistake = run_key.join("jobs").mistake(format!(
-            "{jobs} jobs need {} cores, and there are {cores}",
-            jobs.saturating_mul(threads)
-        ));
-        mistakes.push(
-            mistake.hint(format!(
-                "with `threads = {threads}`, the most is {}",
-                (cores / threads).max(1)
-            )),
-        );
-    }
     Ok((benchmark, mistakes))
 }
 

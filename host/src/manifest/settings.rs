@@ -7,7 +7,7 @@ use metewand_protocol::json::MAX_SAFE_INTEGER;
 
 use super::{Key, Mistake, Timing, syntax};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, serde::Deserialize, serde::Serialize)]
 pub struct Settings {
     pub repetitions: u32,
     pub warmup: u32,
@@ -16,6 +16,7 @@ pub struct Settings {
     pub max_time: Duration,
     pub max_steps: u64,
     pub threads: usize,
+    pub takes_all_cores: bool,
     pub reuse_workers: bool,
 }
 
@@ -29,6 +30,7 @@ impl Default for Settings {
             max_time: Duration::from_secs(10),
             max_steps: MAX_SAFE_INTEGER,
             threads: 1,
+            takes_all_cores: false,
             reuse_workers: true,
         }
     }
@@ -65,6 +67,10 @@ impl Settings {
                 .unwrap_or(self.max_time),
             memory: size(&key.join("memory"), &written.memory, mistakes).or(self.memory),
             max_steps: written.max_steps.unwrap_or(self.max_steps),
+            takes_all_cores: written
+                .threads
+                .as_ref()
+                .map_or(self.takes_all_cores, |threads| threads == "all"),
             threads: threads.unwrap_or(self.threads),
             reuse_workers: written.reuse_workers.unwrap_or(self.reuse_workers),
         }

@@ -30,6 +30,38 @@ pub struct Manifest {
     pub plugins: Plugins,
     #[serde(default)]
     pub run: Run,
+    #[serde(default)]
+    pub slurm: Slurm,
+}
+
+/// How `host run --slurm` submits.
+#[derive(Deserialize, JsonSchema, Serialize)]
+#[serde(default)]
+#[schemars(deny_unknown_fields)]
+pub struct Slurm {
+    pub partition: Option<String>,
+    pub account: Option<String>,
+    /// The limit on each task, as `sbatch --time` takes it.
+    pub time: Option<String>,
+    /// The most tasks to divide the work among.
+    #[schemars(range(min = 1, max = MOST))]
+    pub shards: usize,
+    /// Further arguments of `sbatch`.
+    pub sbatch: Vec<String>,
+}
+
+impl Default for Slurm {
+    fn default() -> Self {
+        Self { partition: None, account: None, time: None, shards: 10, sbatch: Vec::new() }
+    }
+}
+
+impl Slurm {
+    /// What decides the kind of node, and so stands for it in a result's identity.
+    pub fn place(&self) -> String {
+        let words = self.partition.iter().chain(&self.sbatch).map(String::as_str);
+        ["Slurm"].into_iter().chain(words).collect::<Vec<_>>().join(" ")
+    }
 }
 
 #[derive(Deserialize, JsonSchema)]

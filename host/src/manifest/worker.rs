@@ -11,6 +11,7 @@ use super::{
     Environment, Form, Key, Mistake, ParameterSpace, PluginChoice, files, imports, nearest, syntax,
 };
 
+#[derive(serde::Deserialize, serde::Serialize)]
 pub struct Worker {
     pub key: Key,
     pub role: Role,

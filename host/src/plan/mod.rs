@@ -3,6 +3,9 @@
 mod rounds;
 mod seeds;
 mod selection;
+mod share;
+
+use std::ops::Range;
 
 use metewand_protocol::json::Object;
 
@@ -10,6 +13,7 @@ use crate::manifest::{Benchmark, ParameterSpace, WrongManifest};
 pub use rounds::{Lane, Turn, rounds};
 pub use seeds::Seeds;
 pub use selection::{NothingSelected, Selection};
+pub use share::{Shard, Share, Work};
 
 /// A plan beyond this is almost surely a grid that multiplied by accident.
 const MOST_ATTEMPTS: f64 = 10_000_000.0;
@@ -88,6 +92,38 @@ impl<'a> Plan<'a> {
                 .sum::<usize>();
             Some(Comparison { position, ..comparison })
         })
+    }
+
+    /// The positions of each implementation's series in a comparison.
+    pub fn lanes(self, comparison: &Comparison) -> impl Iterator<Item = (usize, Range<i64>)> {
+        comparison.implementations.iter().scan(
+            comparison.position as i64,
+            move |next, &implementation| {
+                let start = *next;
+                *next += self.benchmark.implementations[implementation].parameters.count() as i64;
+                Some((implementation, start..*next))
+            },
+        )
+    }
+
+    /// Every selected attempt.
+    pub fn work(self, selection: &Selection) -> Vec<Work> {
+        let work = |comparison: Comparison| {
+            let selected = self
+                .lanes(&comparison)
+                .filter(|(each, _)| selection.holds(comparison.dataset, comparison.problem, *each));
+            let series = selected.flat_map(|(each, positions)| {
+                positions.map(move |position| {
+                    (position, self.benchmark.implementations[each].settings.repetitions)
+                })
+            });
+            series
+                .flat_map(|(position, repetitions)| {
+                    (0..repetitions).map(move |repetition| (position, repetition))
+                })
+                .collect()
+        };
+        self.comparisons().map(work).collect()
     }
 
     /// The first comparison of each dataset and problem.

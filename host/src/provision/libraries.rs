@@ -6,31 +6,26 @@ use std::sync::{Mutex, PoisonError};
 
 use anyhow::Result;
 use metewand_protocol::Digest;
-use serde::{Deserialize, Serialize};
 
 use super::installed::Installed;
+use crate::record::LoadedLibraries;
 use crate::store::{Memo, Store};
 use crate::system::{Reach, tree_stamp};
 
 pub struct Libraries {
     /// The worker's identity apart from these.
     key: Digest,
-    seen: Mutex<Seen>,
-}
-
-#[derive(Default, Deserialize, Serialize)]
-struct Seen {
-    /// Each library as it was when the worker's current results were measured.
-    loaded: Installed,
-    /// Those that have ever changed. They are part of the worker's identity; the others cannot
-    /// be, since they become known only once it has run.
-    changed: Installed,
+    seen: Mutex<LoadedLibraries>,
 }
 
 impl Libraries {
-    /// Also gives what belongs in the worker's identity.
-    pub fn recall(key: Digest, store: &Store) -> Result<(Self, Installed)> {
-        let mut seen: Seen = store.recall(Memo::Libraries, key)?.unwrap_or_default();
+    pub fn recall(key: Digest, store: &Store) -> Result<Self> {
+        Ok(Self { key, seen: Mutex::new(store.recall(Memo::Libraries, key)?.unwrap_or_default()) })
+    }
+
+    /// Looks at each anew, and gives what belongs in the worker's identity.
+    pub fn changed(key: Digest, store: &Store) -> Result<Installed> {
+        let mut seen: LoadedLibraries = store.recall(Memo::Libraries, key)?.unwrap_or_default();
         let before = seen.changed.clone();
         for (path, then) in &mut seen.loaded {
             let now = stamp(Path::new(path));
@@ -41,8 +36,11 @@ impl Libraries {
         if seen.changed != before {
             store.remember(Memo::Libraries, key, &seen)?;
         }
-        let changed = seen.changed.clone();
-        Ok((Self { key, seen: Mutex::new(seen) }, changed))
+        Ok(seen.changed)
+    }
+
+    pub fn stamp(path: &str) -> Digest {
+        stamp(Path::new(path))
     }
 
     pub fn add(&self, loaded: impl Iterator<Item = PathBuf>, store: &Store) -> Result<()> {

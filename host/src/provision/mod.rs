@@ -9,6 +9,7 @@ mod executable;
 mod installed;
 mod interpreter;
 mod libraries;
+mod pin;
 mod workshop;
 
 use std::path::{Path, PathBuf};
@@ -19,6 +20,7 @@ use crate::store::Store;
 use crate::system::Signals;
 pub use download::fetch;
 pub use libraries::Libraries;
+pub use pin::{Pin, Pins};
 pub use workshop::{Commission, Workshop};
 
 /// What provisioning borrows from the run.
@@ -31,6 +33,8 @@ pub struct Site<'w> {
     pub machine: &'w str,
     /// Build again what has been built.
     pub fresh: bool,
+    /// What another run has pinned down for this one.
+    pub pins: Option<&'w Pins>,
     /// Folders that a confined worker must not see into.
     pub private: &'w [PathBuf],
     pub announce: &'w dyn Fn(Notice) -> anyhow::Result<()>,

@@ -3,17 +3,16 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 use metewand_protocol::{Digest, json::Object};
 
 use super::executable::{Finder, Resolved, Search};
 use super::installed::Surveyed;
-use super::interpreter::Interpreter;
 use super::{Libraries, Notice, Site, environments};
 use crate::manifest::{self, Form, Language, Program};
 use crate::plugins::Adapters;
-use crate::record::{Definition, Failure, Fault, Phase, PluginRecord, Tree, identity};
-use crate::worker::{Blueprint, Halt, Halted, LAUNCH_ADVICE, Secrets, variables};
+use crate::record::{Failure, Fault, Phase, PluginRecord, Tree};
+use crate::worker::{Blueprint, Halted, LAUNCH_ADVICE, Secrets, variables};
 use crate::{bundle, program};
 
 pub struct Workshop<'a, 'w> {
@@ -27,7 +26,7 @@ pub struct Workshop<'a, 'w> {
     pub(super) locks: Vec<std::fs::File>,
     environments: HashMap<(String, bool), Result<PathBuf, String>>,
     pub(super) surveyed: Surveyed,
-    sdks: PathBuf,
+    pub(super) sdks: PathBuf,
 }
 
 /// A worker with all else that belongs in its definition.
@@ -44,12 +43,12 @@ pub struct Commission<'a> {
 
 /// A worker that can be launched.
 #[derive(Default)]
-struct Ready {
-    python: Option<PathBuf>,
-    built: Option<Tree>,
-    command: Vec<String>,
+pub(super) struct Ready {
+    pub python: Option<PathBuf>,
+    pub built: Option<Tree>,
+    pub command: Vec<String>,
     /// What that command runs in turn, by the user's wish.
-    programs: Vec<Resolved>,
+    pub programs: Vec<Resolved>,
 }
 
 impl<'a, 'w> Workshop<'a, 'w> {
@@ -70,99 +69,39 @@ impl<'a, 'w> Workshop<'a, 'w> {
     }
 
     pub fn blueprint(&mut self, commission: Commission<'a>) -> Halted<Blueprint<'a>> {
-        let (dir, store, declared) = (self.dir, self.site.store, commission.declared);
-        let sources: Tree = declared
-            .sources
-            .iter()
-            .map(|name| Ok((name.clone(), store.snapshot(&dir.join(name))?)))
-            .collect::<Result<_>>()?;
-        let (ready, fault) = match self.ready(&commission, &sources) {
-            Ok(ready) => (ready, None),
-            Err(Halt::Fault(fault)) => (Ready::default(), Some(*fault)),
-            Err(halt) => return Err(halt),
+        let (store, declared) = (self.site.store, commission.declared);
+        let pin = match self.site.pins.and_then(|pins| pins.workers.get(&declared.key.to_string()))
+        {
+            Some(pin) if pin.definition.plugins == commission.plugins => pin.clone(),
+            Some(_) => {
+                return Err(anyhow!(
+                    "a plugin of `{}` has changed since the submission",
+                    declared.key
+                )
+                .into());
+            }
+            None => self.pin(&commission)?,
         };
-        let variables = variables::for_worker(
-            declared,
-            ready.python.as_deref(),
-            commission.threads,
-            &self.sdks,
-        );
-        let search = Search {
-            files: ready.built.as_ref().unwrap_or(&sources),
-            path: &variables["PATH"],
-            python: ready.python.as_deref(),
-        };
-        let folders_in = |name: &str| {
-            variables
-                .get(name)
-                .into_iter()
-                .flat_map(std::env::split_paths)
-                .filter(|path| path.is_absolute() && !path.starts_with(&self.sdks))
-                .collect::<Vec<_>>()
-        };
-        let in_place = [
-            declared.in_place.iter().cloned().collect(),
-            folders_in("PYTHONPATH"),
-            folders_in("R_LIBS"),
-            folders_in("R_LIBS_USER"),
-        ]
-        .concat();
-        let library_path = folders_in("LD_LIBRARY_PATH");
-        let mut installed = self.installed(&ready.programs, in_place, search, library_path)?;
-
-        let interpreters: Vec<_> = ready
-            .programs
-            .iter()
-            .flat_map(|program| &program.interpreter)
-            .flat_map(Interpreter::needs)
-            .collect();
-        let others =
-            installed.keys().chain(ready.command.first()).map(PathBuf::from).filter(|path| {
-                path.is_absolute() && !interpreters.iter().any(|folder| path.starts_with(folder))
-            });
-        let needs = others.chain(interpreters.iter().cloned()).chain([self.sdks.clone()]).collect();
-
-        installed.extend(self.installed(
-            &[],
-            plugin_files(&commission.plugins, dir),
-            search,
-            Vec::new(),
-        )?);
-        installed.insert(
-            "Metewand".to_owned(),
-            identity(&(env!("CARGO_PKG_VERSION"), self.sdks.file_name())),
-        );
-        let mut definition = Definition {
-            role: declared.role,
-            form: Some(declared.form.clone()),
-            env: declared.env.clone(),
-            pass_env: declared.pass_env.clone(),
-            passed: Secrets::fingerprint(declared),
-            plugins: commission.plugins,
-            rules: commission.rules,
-            built: ready.built,
-            installed,
-            sources,
-        };
-        let (libraries, changed) = Libraries::recall(identity(&definition), store)?;
-        definition.installed.extend(changed);
         Ok(Blueprint {
-            id: store.define(&definition)?,
+            id: store.define(&pin.definition)?,
             adapters: commission.adapters,
+            variables: variables::for_worker(
+                declared,
+                pin.python.as_deref(),
+                commission.threads,
+                &self.sdks,
+            ),
             secrets: Secrets::of(declared),
-            command: fault.map_or(Ok(ready.command), Err),
             private: self.site.private.to_vec(),
             threads: commission.threads,
             memory_limit: commission.memory_limit,
-            variables,
-            needs,
-            libraries,
+            libraries: Libraries::recall(pin.libraries_key, store)?,
             declared,
-            definition,
+            pin,
         })
     }
 
-    fn ready(&mut self, commission: &Commission, sources: &Tree) -> Halted<Ready> {
+    pub(super) fn ready(&mut self, commission: &Commission, sources: &Tree) -> Halted<Ready> {
         let declared = commission.declared;
         let python = self.environment(commission)?;
         let built = self.build(commission, sources, python.as_deref())?;
@@ -259,16 +198,4 @@ impl<'a, 'w> Workshop<'a, 'w> {
         }
         Err(fault.advice("Mend the environment's table, or install the tool that it needs.").into())
     }
-}
-
-/// The files that plugins' options name. A wrapper's script, say, is as much a part of the worker.
-fn plugin_files(plugins: &[PluginRecord], dir: &Path) -> Vec<PathBuf> {
-    let values = plugins
-        .iter()
-        .flat_map(|plugin| plugin.options.values())
-        .flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
-    values
-        .filter_map(|value| Some(dir.join(value.as_str()?)))
-        .filter(|path| path.is_file())
-        .collect()
 }

@@ -57,7 +57,12 @@ pub struct RunRecord {
     pub product_version: String,
     pub git_commit: Option<String>,
     pub machine: Machine,
+    pub machine_kind: String,
+    /// Equal for runs of the same manifest and sources, on whatever machine.
+    pub plan: Digest,
+    /// Its own attempts, and those of all shards together.
     pub planned: u64,
+    pub whole: u64,
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -83,4 +88,14 @@ impl Machine {
         ];
         parts.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
+}
+
+/// The shared libraries that a worker has been seen to load, by path, each with its stamp.
+#[derive(Default, Deserialize, Serialize)]
+pub struct LoadedLibraries {
+    /// As they were when the worker's current results were measured.
+    pub loaded: BTreeMap<String, Digest>,
+    /// Those that have ever changed. They are part of the worker's identity; the others cannot
+    /// be, since they become known only once it has run.
+    pub changed: BTreeMap<String, Digest>,
 }

@@ -45,7 +45,8 @@ pub struct Context {
     pub reuse_setup: bool,
     pub curve: Vec<Object>,
     pub budget: Budget,
-    pub machine: String,
+    /// The kind of machine, or the part of a cluster, that the work was meant for.
+    pub place: String,
 }
 
 /// Where a curve ends, if nothing ends it sooner.

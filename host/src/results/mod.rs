@@ -9,4 +9,4 @@ mod tally;
 pub use diagnosis::{Diagnosis, NoSuchAttempt};
 pub use row::Row;
 pub use summary::{Contestant, Group, Summary};
-pub use tally::{Counts, Tally};
+pub use tally::{Counts, State, Tally};

@@ -86,7 +86,7 @@ impl<'a> Row<'a> {
             stop_reason: attempt.stop_reason,
             dataset_digest: context.dataset_digest,
             problem_contract_id: &context.problem_contract_id,
-            machine: &context.machine,
+            machine: &stored.run.machine_kind,
             timing: context.timing,
             times_writing: attempt.times_writing,
             status,

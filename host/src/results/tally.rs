@@ -106,6 +106,15 @@ impl Tally {
         Ok(Self { benchmark: run.benchmark, run_id: run.id, state, counts, failures: Vec::new() })
     }
 
+    pub fn of(store: &Store) -> Result<Self> {
+        let mut tally = Self::begin(store)?;
+        store.visit(|series, stored| {
+            tally.add(series, &stored);
+            Ok(())
+        })?;
+        Ok(tally)
+    }
+
     pub fn add(&mut self, series: &Series, stored: &Stored) {
         let outcome = &stored.attempt.outcome;
         self.counts.done.add(outcome.status());

@@ -9,7 +9,7 @@ use super::Order;
 use crate::manifest::{self, Checks};
 use crate::plan::Selection;
 use crate::plugins::{About, ProblemPlugins, Validators};
-use crate::provision::{Commission, Notice, Site, Workshop, fetch};
+use crate::provision::{Commission, Notice, Pins, Site, Workshop, fetch};
 use crate::record::{Definition, Fault, PluginRecord, Tree, identity};
 use crate::worker::{Blueprint, Halt, Halted};
 
@@ -65,6 +65,43 @@ impl<'a> Cast<'a> {
     }
 }
 
+impl<'a> Cast<'a> {
+    pub fn workers(&self) -> impl Iterator<Item = &Blueprint<'a>> {
+        let of_problems =
+            self.problems.iter().flat_map(|part| part.deriver.iter().chain([&part.evaluator]));
+        self.datasets
+            .iter()
+            .flat_map(|part| &part.materializer)
+            .chain(of_problems)
+            .chain(&self.implementations)
+    }
+
+    pub fn pins(&self) -> Pins {
+        Pins {
+            workers: self
+                .workers()
+                .map(|worker| (worker.declared.key.to_string(), worker.pin.clone()))
+                .collect(),
+            files: self
+                .datasets
+                .iter()
+                .map(|part| (part.declared.name.clone(), part.files.clone()))
+                .collect(),
+        }
+    }
+
+    /// The user's own files, which are the same on any machine.
+    pub fn written(&self) -> Digest {
+        let of_workers = self.workers().map(|worker| &worker.pin.definition.sources);
+        let of_datasets = self
+            .datasets
+            .iter()
+            .filter(|part| part.declared.download.is_none())
+            .flat_map(|part| &part.files);
+        identity(&of_workers.chain(of_datasets).collect::<Vec<_>>())
+    }
+}
+
 fn each<T>(needed: &[bool], mut make: impl FnMut(usize, bool) -> Halted<T>) -> Halted<Vec<T>> {
     needed.iter().enumerate().map(|(position, &is_needed)| make(position, is_needed)).collect()
 }
@@ -105,7 +142,7 @@ impl<'a> Casting<'a, '_> {
                     memory_limit: None,
                     is_needed,
                 })?;
-                (blueprint.definition.clone(), Some(blueprint))
+                (blueprint.pin.definition.clone(), Some(blueprint))
             }
             None => (Definition::without_worker(Role::DatasetMaterializer, plugins, rules), None),
         };
@@ -120,6 +157,9 @@ impl<'a> Casting<'a, '_> {
     }
 
     fn files(&self, declared: &manifest::Dataset, is_needed: bool) -> Halted<Tree> {
+        if let Some(files) = self.site.pins.and_then(|pins| pins.files.get(&declared.name)) {
+            return Ok(files.clone()?);
+        }
         let own = declared
             .files
             .iter()
@@ -165,7 +205,7 @@ impl<'a> Casting<'a, '_> {
         let deriver = deriver.transpose()?;
         // What the benchmark's author wrote, and so the same on every machine.
         let written = [&evaluator].into_iter().chain(&deriver).map(|worker| {
-            let Definition { form, sources, env, rules, .. } = &worker.definition;
+            let Definition { form, sources, env, rules, .. } = &worker.pin.definition;
             (form, sources, env, rules)
         });
         let contract = ProblemContractId::new(identity(&written.collect::<Vec<_>>()));

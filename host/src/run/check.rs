@@ -25,15 +25,7 @@ impl<'a> Run<'a> {
             Some(mistake(&part.declared.parameters.key, part.files.as_ref().err()?))
         });
         mistakes.extend(unfetched);
-        let materializers = cast
-            .datasets
-            .iter()
-            .flat_map(|part| &part.materializer)
-            .chain(cast.problems.iter().flat_map(|part| &part.deriver));
-        for blueprint in materializers
-            .chain(cast.problems.iter().map(|part| &part.evaluator))
-            .chain(&cast.implementations)
-        {
+        for blueprint in cast.workers() {
             note(job.required_by(blueprint), &blueprint.declared.key, &mut mistakes)?;
         }
         mistakes.extend(job.untaken_semantics()?);

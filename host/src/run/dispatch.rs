@@ -5,20 +5,12 @@ use std::sync::{Mutex, PoisonError};
 use super::job::Job;
 use super::queue::Queue;
 use super::{Event, Run};
-use crate::store::Policy;
 use crate::system::{Seat, seats};
 use crate::worker::{Halt, Halted};
 
 impl<'a> Run<'a> {
     pub(super) fn carry_out(&self) -> Halted<()> {
-        let (mut is_done, mut unselected) = (true, 0);
-        self.survey(|_, _, standing| {
-            match standing.enrollment.policy {
-                Policy::Observe => unselected += standing.reused(),
-                _ => is_done &= standing.reused() == standing.planned,
-            }
-            Ok(())
-        })?;
+        let (is_done, unselected) = self.take_stock()?;
         let began = || (self.emit)(Event::Began { run: &self.record, unselected });
         if is_done {
             began()?;

@@ -38,6 +38,8 @@ pub enum Event<'a> {
         attempt: &'a Attempt,
     },
     Warning(String),
+    /// The attempts that are left will be made elsewhere.
+    HandedOver,
     /// The plan has been carried out to its end.
     Ended,
 }

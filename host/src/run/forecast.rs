@@ -60,7 +60,7 @@ impl<'a> Run<'a> {
                 reused: 0,
                 reasons: IndexSet::new(),
             });
-            let reused = standing.reused();
+            let reused = standing.reused;
             forecast.reused += reused;
             forecast.to_run += standing.planned - reused;
             if reused < standing.planned {
@@ -95,11 +95,15 @@ impl<'a> Run<'a> {
                 reasons
             });
         };
-        reasons.extend(self.changes("", then.implementation_definition, &workers[0].definition)?);
+        reasons.extend(self.changes(
+            "",
+            then.implementation_definition,
+            &workers[0].pin.definition,
+        )?);
         reasons.extend(self.changes(
             "for the evaluator, ",
             then.evaluator_definition,
-            &workers[1].definition,
+            &workers[1].pin.definition,
         )?);
         if now.posed_digest != then.posed_digest {
             let changes = self.changes("for the dataset, ", dataset_definition, &part.described)?;
@@ -121,14 +125,15 @@ impl<'a> Run<'a> {
             "reuse_setup",
             "curve",
             "budget",
-            "machine",
+            "place",
         ];
-        reasons.extend(
-            settings
-                .iter()
-                .filter(|name| then[**name] != now[**name])
-                .map(|name| format!("`{name}` changed")),
-        );
+        reasons.extend(settings.iter().filter(|name| then[**name] != now[**name]).map(|name| {
+            if *name == "place" {
+                "the kind of machine changed".to_owned()
+            } else {
+                format!("`{name}` changed")
+            }
+        }));
         if reasons.is_empty() {
             let is_same = then["problem_contract_id"] == now["problem_contract_id"];
             reasons

@@ -80,6 +80,10 @@ impl<'a> Job<'a> {
             (_, Some(settled)) => Attempt { outcome: settled.clone(), ..Attempt::default() },
             (Ok(posed), None) => self.measure(task, posed)?,
         };
+        // Whoever ends the host may end its workers in the same stroke, through no fault of theirs.
+        if attempt.outcome.fault().is_some() && self.run.signals.interrupted() {
+            return Err(Halt::Interrupted);
+        }
         match &attempt.outcome {
             Outcome::Failed(fault) if fault.is_over_limit() => drop(
                 entry

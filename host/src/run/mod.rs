@@ -15,6 +15,7 @@ mod envelope;
 mod evaluation;
 mod event;
 mod forecast;
+mod handover;
 mod inventory;
 mod job;
 mod output;
@@ -36,16 +37,17 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 
 use crate::manifest::{Benchmark, Mistake};
-use crate::plan::{Plan, Selection};
+use crate::plan::{Plan, Selection, Share};
 use crate::plugins::Lineup;
-use crate::provision::{Notice, Site};
-use crate::record::{RunRecord, short_id};
+use crate::provision::{Notice, Pins, Site};
+use crate::record::{RunRecord, identity, short_id};
 use crate::store::Store;
 use crate::system::{self, Signals};
 use crate::worker::{Halt, Halted};
 use cast::Cast;
 pub use event::{Event, Observer};
 pub use forecast::Forecast;
+pub use handover::Dispatch;
 use scratch::Scratch;
 
 /// What to run, all of it checked.
@@ -58,6 +60,37 @@ pub struct Order<'a> {
     pub fresh: bool,
     /// The `--set` arguments, for the record.
     pub overrides: Vec<String>,
+    pub git_commit: Option<String>,
+    /// The part of the selection to run, if not all.
+    pub share: Option<&'a Share>,
+    /// Where the work is meant to run, if not on this machine.
+    pub place: Option<String>,
+    /// The workers as a submitter found them.
+    pub pins: Option<&'a Pins>,
+}
+
+impl<'a> Order<'a> {
+    /// All that is selected and missing, on this machine.
+    pub fn new(
+        benchmark: &'a Benchmark,
+        plan: Plan<'a>,
+        selection: &'a Selection,
+        lineup: &'a Lineup,
+    ) -> Self {
+        let (fresh, overrides, git_commit, share, place, pins) = Default::default();
+        Self {
+            benchmark,
+            plan,
+            selection,
+            lineup,
+            fresh,
+            overrides,
+            git_commit,
+            share,
+            place,
+            pins,
+        }
+    }
 }
 
 /// Ctrl-C, or a request to terminate.
@@ -88,6 +121,25 @@ pub fn run(
     store: &Store,
     observers: &mut [&mut (dyn Observer + Send)],
 ) -> Result<()> {
+    observed(order, store, observers, |run| run.carry_out())
+}
+
+/// Makes all but the attempts, and gives those to `submit`. Gives whether any were left.
+pub fn dispatch(
+    order: &Order,
+    store: &Store,
+    observers: &mut [&mut (dyn Observer + Send)],
+    submit: impl FnOnce(Dispatch) -> Result<()>,
+) -> Result<bool> {
+    observed(order, store, observers, |run| run.hand_over(submit))
+}
+
+fn observed<T>(
+    order: &Order,
+    store: &Store,
+    observers: &mut [&mut (dyn Observer + Send)],
+    work: impl FnOnce(&Run) -> Halted<T>,
+) -> Result<T> {
     let observers = Mutex::new(observers);
     let emit = |event: Event| {
         observers
@@ -96,7 +148,7 @@ pub fn run(
             .iter_mut()
             .try_for_each(|observer| observer.observe(&event))
     };
-    conclude(Run::new(order, store, &emit).and_then(|run| run.carry_out()))
+    conclude(Run::new(order, store, &emit).and_then(|run| work(&run)))
 }
 
 /// What is wrong with the workers.
@@ -155,19 +207,13 @@ impl<'a> Run<'a> {
             cache,
             private,
             fresh: order.fresh,
-            machine: &record.machine.kind(),
+            pins: order.pins,
+            machine: &record.machine_kind,
             announce: &announce,
         };
-        Ok(Self {
-            cast: Cast::new(order, site)?,
-            order,
-            record,
-            store,
-            scratch,
-            signals,
-            patience: None,
-            emit,
-        })
+        let cast = Cast::new(order, site)?;
+        let record = RunRecord { plan: identity(&(record.plan, cast.written())), ..record };
+        Ok(Self { cast, order, record, store, scratch, signals, patience: None, emit })
     }
 
     fn benchmark(&self) -> &'a Benchmark {
@@ -177,17 +223,19 @@ impl<'a> Run<'a> {
 
 fn record(order: &Order) -> Result<RunRecord> {
     let (now, machine) = (SystemTime::now(), system::machine()?);
+    let whole = order.plan.attempts(order.selection) as u64;
     Ok(RunRecord {
         id: short_id(&(now, std::process::id(), &machine.hostname)),
         benchmark: order.benchmark.name.clone(),
-        manifest: std::path::absolute(&order.benchmark.document.path)?
-            .to_string_lossy()
-            .into_owned(),
+        manifest: order.benchmark.file.to_string_lossy().into_owned(),
         overrides: order.overrides.clone(),
-        started_at: humantime::format_rfc3339_seconds(now).to_string(),
+        started_at: humantime::format_rfc3339_millis(now).to_string(),
         product_version: env!("CARGO_PKG_VERSION").to_owned(),
-        git_commit: system::git_commit(&order.benchmark.dir),
+        git_commit: order.git_commit.clone(),
+        machine_kind: machine.kind(),
         machine,
-        planned: order.plan.attempts(order.selection) as u64,
+        plan: identity(&order.benchmark.document.value),
+        planned: order.share.map_or(whole, |share| share.count(..)),
+        whole,
     })
 }

@@ -28,7 +28,9 @@ pub struct Ground {
 
 pub struct Entry {
     pub series: Series,
-    done: Vec<bool>,
+    /// In the whole plan.
+    pub position: i64,
+    due: Vec<bool>,
     /// What identifies its set-up, if that may be used again.
     pub setup_key: Option<Digest>,
     /// The outcome of its remaining repetitions, once trying them would be pointless.
@@ -50,12 +52,13 @@ impl Task {
 }
 
 impl From<Enrolled> for Entry {
-    fn from(Enrolled { series, done, is_over_limit, .. }: Enrolled) -> Self {
+    fn from(Enrolled { series, position, due, is_over_limit, .. }: Enrolled) -> Self {
         let skipped =
             || Outcome::Skipped("an earlier repetition went over its limit".to_owned()).into();
         Self {
             series,
-            done,
+            position,
+            due,
             setup_key: None,
             settled: if is_over_limit { skipped() } else { OnceLock::new() },
         }
@@ -72,9 +75,10 @@ pub struct Queue<'a> {
 impl<'a> Queue<'a> {
     pub fn new(run: &'a Run<'a>) -> Self {
         let is_selected = |each: &Comparison| {
-            each.implementations.iter().any(|&implementation| {
-                run.order.selection.holds(each.dataset, each.problem, implementation)
-            })
+            run.order
+                .plan
+                .lanes(each)
+                .any(|(implementation, positions)| run.due(each, implementation, positions) > 0)
         };
         Self {
             run,
@@ -93,12 +97,12 @@ impl<'a> Queue<'a> {
             let ground = Arc::new(self.ground(comparison, job)?);
             let lane = |(_, entries): &(_, Vec<Entry>)| Lane {
                 groups: setup::groups(entries.iter().map(|entry| entry.setup_key)),
-                repetitions: entries[0].done.len() as u32,
+                repetitions: entries[0].due.len() as u32,
             };
             let tasks = rounds(ground.lanes.iter().map(lane).collect())
                 .map(move |turn| Task { ground: ground.clone(), turn });
             self.tasks =
-                Box::new(tasks.filter(|task| !task.entry().done[task.repetition() as usize]));
+                Box::new(tasks.filter(|task| task.entry().due[task.repetition() as usize]));
         }
     }
 
@@ -106,13 +110,10 @@ impl<'a> Queue<'a> {
         let run = self.run;
         let dataset = self.supply.make(run, &comparison, job)?;
         let mut lanes = Vec::new();
-        for (lane, &position) in comparison.implementations.iter().enumerate() {
-            let standing = run.standing(&comparison, lane, Some(&dataset), run.order.fresh)?;
-            if !run.order.selection.holds(comparison.dataset, comparison.problem, position) {
-                continue;
-            }
-            (run.emit)(Event::Reused(standing.reused()))?;
-            if standing.reused() == standing.planned {
+        for (position, positions) in run.order.plan.lanes(&comparison) {
+            let standing = run.standing(&comparison, position, positions, Some(&dataset))?;
+            (run.emit)(Event::Reused(standing.reused))?;
+            if standing.reused == standing.planned {
                 continue;
             }
             let mut entries: Vec<_> = standing.series.into_iter().map(Entry::from).collect();

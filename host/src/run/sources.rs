@@ -24,7 +24,8 @@ impl Sources {
             return Ok(last);
         }
         let root = Folder(run.scratch.folder("sources")?);
-        let files = blueprint.definition.built.as_ref().unwrap_or(&blueprint.definition.sources);
+        let files =
+            blueprint.pin.definition.built.as_ref().unwrap_or(&blueprint.pin.definition.sources);
         let working_dir = lay_out(files, &run.benchmark().dir, &root.0, run.store)?;
         Ok(Self { stamps: stamps(&root.0), root, working_dir })
     }

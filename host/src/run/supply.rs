@@ -20,6 +20,8 @@ pub struct Posed {
     pub whole_digest: Digest,
     /// Without what the problem hides.
     pub public: Arc<Dataset>,
+    /// Under which the store remembers the dataset, and what is derived from it.
+    pub recipes: [Digest; 2],
 }
 
 /// Something made, or the record that stands for every attempt that needed it.
@@ -81,8 +83,9 @@ impl Supply {
             run,
             |logs| {
                 let digest = identity(&*dataset);
+                let recipes = [recipe, identity(&(digest, derivation))];
                 let whole = match &problem.deriver {
-                    Some(deriver) => stored_or(run, identity(&(digest, derivation)), job, |job| {
+                    Some(deriver) => stored_or(run, recipes[1], job, |job| {
                         job.derive(deriver, problem, &dataset, comparison, logs)
                     })?
                     .map(Arc::new),
@@ -94,6 +97,7 @@ impl Supply {
                         whole_digest: identity(&*whole),
                         whole,
                         digest,
+                        recipes,
                     })
                 };
                 whole.map(pose).transpose()

@@ -1,5 +1,6 @@
 //! Holds the plan against the store: what stands, and what is left to do.
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -16,16 +17,47 @@ pub struct Standing {
     pub enrollment: Enrollment,
     /// Empty while the dataset is not made.
     pub series: Vec<Enrolled>,
+    /// Of the attempts that are this run's to make.
     pub planned: u64,
-}
-
-impl Standing {
-    pub fn reused(&self) -> u64 {
-        self.series.iter().flat_map(|series| &series.done).filter(|done| **done).count() as u64
-    }
+    pub reused: u64,
+    /// Those that stand though they are not.
+    pub others: u64,
 }
 
 impl<'a> Run<'a> {
+    /// Whether nothing is left to do, and how many attempts stand that are not this run's.
+    pub fn take_stock(&'a self) -> Halted<(bool, u64)> {
+        let (mut is_done, mut others) = (true, 0);
+        self.survey(|_, _, standing| {
+            is_done &= standing.reused == standing.planned;
+            others += standing.others;
+            Ok(())
+        })?;
+        Ok((is_done, others))
+    }
+
+    /// How many of the attempts at `positions` are this run's to make.
+    pub fn due(
+        &self,
+        comparison: &Comparison,
+        implementation: usize,
+        positions: Range<i64>,
+    ) -> u64 {
+        let repetitions = self.benchmark().implementations[implementation].settings.repetitions;
+        match self.order.share {
+            _ if !self.order.selection.holds(
+                comparison.dataset,
+                comparison.problem,
+                implementation,
+            ) =>
+            {
+                0
+            }
+            Some(share) => share.count(positions),
+            None => (positions.end - positions.start) as u64 * u64::from(repetitions),
+        }
+    }
+
     /// Makes nothing. It puts all that is current in view first, so that an interrupted run hides
     /// no result that it had not yet come to.
     pub fn survey(
@@ -36,11 +68,11 @@ impl<'a> Run<'a> {
         let mut supply = Supply::default();
         for comparison in self.order.plan.comparisons() {
             let dataset = supply.pose(self, &comparison, None)?;
-            for lane in 0..comparison.implementations.len() {
+            for (implementation, positions) in self.order.plan.lanes(&comparison) {
                 visit(
                     &comparison,
-                    comparison.implementations[lane],
-                    self.standing(&comparison, lane, dataset.as_ref(), self.order.fresh)?,
+                    implementation,
+                    self.standing(&comparison, implementation, positions, dataset.as_ref())?,
                 )?;
             }
         }
@@ -50,48 +82,43 @@ impl<'a> Run<'a> {
     pub fn standing(
         &self,
         comparison: &Comparison,
-        lane: usize,
+        implementation: usize,
+        positions: Range<i64>,
         dataset: Option<&Made<Posed>>,
-        fresh: bool,
     ) -> Result<Standing> {
-        let position = comparison.implementations[lane];
-        let implementations = &self.benchmark().implementations;
-        let (declared, settings) = (&implementations[position], implementations[position].settings);
-        let earlier: usize = comparison.implementations[..lane]
-            .iter()
-            .map(|&earlier| implementations[earlier].parameters.count())
-            .sum();
+        let declared = &self.benchmark().implementations[implementation];
+        let planned = self.due(comparison, implementation, positions.clone());
         let policy = match dataset {
-            _ if !self.order.selection.holds(comparison.dataset, comparison.problem, position) => {
-                Policy::Observe
-            }
+            _ if planned == 0 => Policy::Observe,
             // What became of a dataset that could not be made is found out anew each time.
             Some(Err(_)) => Policy::Fresh,
-            _ if fresh => Policy::Fresh,
+            _ if self.order.fresh => Policy::Fresh,
             _ => Policy::Resume,
         };
         let enrollment = Enrollment {
             context: Arc::new(self.context(
                 comparison,
-                position,
+                implementation,
                 dataset.and_then(|made| made.as_deref().ok()),
             )),
             dataset_definition: self.cast.datasets[comparison.dataset].definition,
-            position: (comparison.position + earlier) as i64,
-            repetitions: settings.repetitions,
-            limits: Limits::from(settings),
+            position: positions.start,
+            repetitions: declared.settings.repetitions,
+            limits: Limits::from(declared.settings),
             policy,
         };
+        let is_ours = |position, repetition| {
+            planned > 0 && self.order.share.is_none_or(|share| share.holds(position, repetition))
+        };
         let series = if dataset.is_some() {
-            self.store.enroll(&enrollment, declared.parameters.iter())?
+            self.store.enroll(&enrollment, declared.parameters.iter(), &is_ours)?
         } else {
             Vec::new()
         };
-        Ok(Standing {
-            enrollment,
-            series,
-            planned: declared.parameters.count() as u64 * u64::from(settings.repetitions),
-        })
+        let (reused, others) = series.iter().fold((0, 0), |(reused, others), series| {
+            (reused + series.reused, others + series.others)
+        });
+        Ok(Standing { enrollment, series, planned, reused, others })
     }
 
     fn context(&self, comparison: &Comparison, position: usize, posed: Option<&Posed>) -> Context {
@@ -120,7 +147,7 @@ impl<'a> Run<'a> {
             reuse_setup: implementation.reuse_setup,
             curve: implementation.curve.clone(),
             budget: Budget { time: settings.max_time.into(), steps: settings.max_steps },
-            machine: self.record.machine.kind(),
+            place: self.order.place.as_ref().unwrap_or(&self.record.machine_kind).clone(),
         }
     }
 }

@@ -16,7 +16,7 @@ const DROP_UNPLANNED: &str = "
         SELECT id FROM planned JOIN attempts USING (series) WHERE repetition < repetitions AND NOT retired);
     DELETE FROM series WHERE id NOT IN (SELECT series FROM planned);
     DELETE FROM contexts WHERE id NOT IN (SELECT context FROM series);
-    DELETE FROM runs WHERE id NOT IN (SELECT run FROM attempts) AND id < (SELECT max(id) FROM runs);
+    DELETE FROM runs WHERE id NOT IN (SELECT run FROM attempts) AND id NOT IN (SELECT run FROM view);
     DELETE FROM definitions WHERE digest NOT IN (
         SELECT dataset_definition FROM contexts
         UNION SELECT record ->> 'implementation_definition' FROM contexts

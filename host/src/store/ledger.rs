@@ -31,8 +31,12 @@ pub enum Policy {
 
 pub struct Enrolled {
     pub series: Series,
-    /// For each repetition, whether an attempt stands.
-    pub done: Vec<bool>,
+    pub position: i64,
+    /// For each repetition, whether this run is to make it.
+    pub due: Vec<bool>,
+    /// The attempts that stand, among those that are this run's and among the others.
+    pub reused: u64,
+    pub others: u64,
     /// Whether one of them went over a limit that still holds.
     pub is_over_limit: bool,
     /// Why earlier attempts no longer stand, if some did.
@@ -49,6 +53,7 @@ impl Store {
         &self,
         enrollment: &Enrollment,
         parameters: impl Iterator<Item = Object>,
+        is_ours: &dyn Fn(i64, u32) -> bool,
     ) -> Result<Vec<Enrolled>> {
         let Enrollment { context, dataset_definition, policy, repetitions, .. } = enrollment;
         let digest = identity(&**context);
@@ -96,15 +101,16 @@ impl Store {
             };
             let mut enrolled = Enrolled {
                 series,
-                done: vec![false; *repetitions as usize],
+                position,
+                due: (0..*repetitions).map(|repetition| is_ours(position, repetition)).collect(),
+                reused: 0,
+                others: 0,
                 is_over_limit: false,
                 lapsed: None,
             };
             if id.is_some() {
-                self.write(
-                    "INSERT OR REPLACE INTO planned VALUES (?, ?, ?)",
-                    (position, id, repetitions),
-                )?;
+                self.write("DELETE FROM planned WHERE position = ?", [position])?;
+                self.write("INSERT INTO planned VALUES (?, ?, ?)", (position, id, repetitions))?;
                 self.review(enrollment, &mut enrolled)?;
             }
             Ok(enrolled)
@@ -132,7 +138,8 @@ impl Store {
             })?
         {
             let (id, repetition, has_failed, is_over_limit, then) = row?;
-            let lapsed = match policy {
+            let is_ours = enrolled.due.get(repetition as usize).copied();
+            let lapsed = match if is_ours == Some(false) { Policy::Observe } else { *policy } {
                 Policy::Fresh => Some("--fresh"),
                 _ if (is_over_limit && then != *limits) || limits.are_tighter_than(&then) => {
                     Some("a limit changed")
@@ -143,8 +150,9 @@ impl Store {
             if lapsed.is_some() {
                 enrolled.lapsed = lapsed;
                 retired.push(id);
-            } else if let Some(done) = enrolled.done.get_mut(repetition as usize) {
-                *done = true;
+            } else if let Some(is_ours) = is_ours {
+                enrolled.due[repetition as usize] = false;
+                *if is_ours { &mut enrolled.reused } else { &mut enrolled.others } += 1;
                 enrolled.is_over_limit |= is_over_limit;
             }
         }
@@ -167,7 +175,11 @@ impl Store {
         Ok(found.map(|(Json(context), Json(definition))| (context, definition)))
     }
 
-    fn id(&self, select: &str, parameters: impl rusqlite::Params) -> Result<Option<i64>> {
+    pub(super) fn id(
+        &self,
+        select: &str,
+        parameters: impl rusqlite::Params,
+    ) -> Result<Option<i64>> {
         Ok(self
             .connection()
             .prepare_cached(select)?

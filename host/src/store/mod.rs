@@ -4,8 +4,10 @@ mod clean;
 mod ledger;
 mod lock;
 mod memos;
+mod merge;
 mod payloads;
 mod read;
+mod seed;
 mod user_files;
 mod write;
 

@@ -17,7 +17,7 @@ use crate::record::{Log, StoredResult, Tree, TreeFile, tree_of};
 
 const LARGEST_ROW: u64 = 256 << 10;
 pub const PARTIAL: &str = "metewand-partial-";
-const FOLDER: &str = "metewand-payloads";
+pub const FOLDER: &str = "metewand-payloads";
 
 impl Store {
     pub fn keep_bytes(&self, bytes: &[u8]) -> Result<Digest> {
@@ -160,7 +160,29 @@ impl Store {
         write().with_context(|| format!("cannot store a file in {}", folder.display()))
     }
 
-    fn payload_path(&self, digest: Digest) -> PathBuf {
+    pub(super) fn payload_files(&self) -> impl Iterator<Item = Digest> {
+        self.dir
+            .join(FOLDER)
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter_map(|file| file.file_name().to_str()?.parse().ok())
+    }
+
+    /// Takes over one of the large payloads of `other`.
+    pub(super) fn copy_from(&self, other: &Self, digest: Digest) -> Result<()> {
+        let path = other.payload_path(digest);
+        ensure!(
+            self.payload_path(digest).exists()
+                || self.write_payload(File::open(&path)?, Some(digest))? == digest,
+            "{} is damaged",
+            path.display()
+        );
+        Ok(())
+    }
+
+    pub(super) fn payload_path(&self, digest: Digest) -> PathBuf {
         self.dir.join(FOLDER).join(digest.to_string())
     }
 }

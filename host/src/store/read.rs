@@ -30,8 +30,8 @@ type Runs = HashMap<i64, Arc<RunRecord>>;
 impl Store {
     /// The last run, whether it reached the end of its plan, and how many attempts that comes to.
     pub fn last_run(&self) -> Result<(RunRecord, bool, u64)> {
-        let select = "SELECT record, finished, iif(?1, (SELECT count(*) FROM attempts WHERE run = ?1), in_view)
-            FROM runs WHERE id = coalesce(?1, id) ORDER BY id DESC LIMIT 1";
+        let select = "SELECT record, ?1 IS NOT NULL OR finished, iif(?1, (SELECT count(*) FROM attempts WHERE run = ?1), view.attempts)
+            FROM view JOIN runs ON runs.id = coalesce(?1, view.run)";
         let run = self
             .connection()
             .query_row(select, [self.only_run], |row| row.try_into())
@@ -68,7 +68,7 @@ impl Store {
         let attempts = match self.only_run {
             Some(run) => format!("attempts JOIN series ON series.id = attempts.series WHERE run = {run} ORDER BY series.id, repetition"),
             None => "planned CROSS JOIN series ON series.id = planned.series CROSS JOIN attempts ON attempts.series = series.id
-                WHERE repetition < repetitions AND NOT retired ORDER BY position, repetition"
+                WHERE repetition < repetitions AND NOT retired ORDER BY position, planned.series, repetition"
                 .to_owned(),
         };
         let mut attempts = connection.prepare(&format!("SELECT attempt_id, run, repetition, record, series.id, context, implementation_parameters FROM {attempts}"))?;

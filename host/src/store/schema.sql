@@ -2,10 +2,16 @@
 
 CREATE TABLE runs (
     id INTEGER PRIMARY KEY,
-    record TEXT NOT NULL,
-    -- The attempts that it planned, and those that stood outside its selection.
-    in_view INTEGER NOT NULL,
-    finished INTEGER NOT NULL DEFAULT 0
+    run_id TEXT NOT NULL UNIQUE,
+    record TEXT NOT NULL
+) STRICT;
+
+-- The manifest as last run: by which run, and how many attempts it comes to.
+CREATE TABLE view (
+    only INTEGER PRIMARY KEY CHECK (only = 1),
+    run INTEGER NOT NULL REFERENCES runs,
+    attempts INTEGER NOT NULL,
+    finished INTEGER NOT NULL
 ) STRICT;
 
 CREATE TABLE definitions (
@@ -33,11 +39,12 @@ CREATE TABLE series (
     UNIQUE (context, implementation_parameters)
 ) STRICT;
 
--- The series of the manifest as last run.
+-- Its series. After a merge, one position can have a series for each machine.
 CREATE TABLE planned (
-    position INTEGER PRIMARY KEY,
+    position INTEGER NOT NULL,
     series INTEGER NOT NULL REFERENCES series,
-    repetitions INTEGER NOT NULL
+    repetitions INTEGER NOT NULL,
+    UNIQUE (position, series)
 ) STRICT;
 
 CREATE TABLE attempts (

@@ -41,10 +41,14 @@ impl Observer for Recorder<'_> {
         match event {
             Event::Began { run, unselected } => {
                 store.write(
-                    "INSERT INTO runs (record, in_view) VALUES (?, ?)",
-                    (Json(run), (run.planned + unselected) as i64),
+                    "INSERT INTO runs (run_id, record) VALUES (?, ?)",
+                    (&run.id, Json(run)),
                 )?;
                 self.run = store.connection().last_insert_rowid();
+                store.write(
+                    "INSERT OR REPLACE INTO view VALUES (1, ?, ?, 0)",
+                    (self.run, (run.planned + unselected) as i64),
+                )?;
             }
             Event::Greeted { definition, sdk } => {
                 return store.write(
@@ -71,7 +75,8 @@ impl Observer for Recorder<'_> {
                 )?;
                 self.unsynced.get_or_insert_with(Instant::now);
             }
-            Event::Ended => store.write("UPDATE runs SET finished = 1 WHERE id = ?", [self.run])?,
+            Event::HandedOver => return store.commit().and_then(|()| store.sync()),
+            Event::Ended => store.write("UPDATE view SET finished = 1", [])?,
             Event::Starting { is_short: true, .. }
                 if self.unsynced.is_none_or(|since| since.elapsed() < SYNC_INTERVAL) =>
             {

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::time::{Duration, Instant, SystemTime};
 
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use signal_hook::consts::{SIGCONT, SIGHUP, SIGINT, SIGTERM, SIGXFSZ};
 
 pub struct Signals {
@@ -65,6 +66,15 @@ impl Signals {
     /// Readable from the moment of an interruption on.
     pub fn descriptor(&self) -> BorrowedFd<'_> {
         self.wake.as_fd()
+    }
+
+    /// Gives whether an interruption cut it short.
+    pub fn sleep(&self, time: Duration) -> bool {
+        let _ = poll(
+            &mut [PollFd::new(self.descriptor(), PollFlags::POLLIN)],
+            PollTimeout::try_from(time).unwrap_or(PollTimeout::MAX),
+        );
+        self.interrupted()
     }
 
     pub fn stopwatch(&self) -> Stopwatch<'_> {

@@ -7,6 +7,7 @@ mod progress;
 mod summary;
 mod table;
 mod tally;
+mod watch;
 
 use std::io::Write;
 
@@ -16,6 +17,7 @@ pub use progress::Progress;
 pub use summary::summary;
 pub use table::Table;
 pub use tally::tally;
+pub use watch::Watch;
 
 const BOLD: anstyle::Style = anstyle::Style::new().bold();
 const DIM: anstyle::Style = anstyle::Style::new().dimmed();
@@ -47,4 +49,8 @@ pub fn say(line: impl std::fmt::Display) {
 
 pub fn error(message: &str) {
     say(format!("{RED}error{RED:#}: {}", indented(message, "").trim_end()));
+}
+
+pub fn warn(message: &str) {
+    say(format!("{YELLOW}warning{YELLOW:#}: {}", indented(message, "").trim_end()));
 }

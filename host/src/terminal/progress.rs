@@ -15,6 +15,8 @@ const TICK: Duration = Duration::from_secs(1);
 /// Beyond these, mishaps wait for the closing list.
 const MOST_MISHAPS: usize = 20;
 
+pub const ATTEMPTS: &str = "{bar:30} {pos}/{len} {elapsed} {wide_msg}";
+
 pub struct Progress {
     bar: Option<ProgressBar>,
     download: Option<ProgressBar>,
@@ -50,9 +52,7 @@ impl Observer for Progress {
             }
             Event::Began { run, .. } => {
                 self.planned = run.planned;
-                self.bar = std::io::stderr()
-                    .is_terminal()
-                    .then(|| bar(run.planned, "{bar:30} {pos}/{len} {elapsed} {wide_msg}"));
+                self.bar = std::io::stderr().is_terminal().then(|| bar(run.planned, ATTEMPTS));
                 if self.bar.is_none() {
                     say(format!("running {}: {} attempts", printable(&run.benchmark), run.planned));
                 }
@@ -84,6 +84,7 @@ impl Observer for Progress {
             Event::Warning(warning) => {
                 self.once(format!("{YELLOW}warning{YELLOW:#}: {}", printable(warning)))
             }
+            Event::HandedOver => self.bar = None,
             Event::Ended => {
                 self.bar = None;
                 say(format!("measured {}, reused {}", self.done - self.reused, self.reused));
@@ -120,7 +121,7 @@ impl Progress {
     }
 }
 
-fn bar(length: u64, template: &str) -> ProgressBar {
+pub fn bar(length: u64, template: &str) -> ProgressBar {
     let style = ProgressStyle::with_template(template).expect("the template is valid");
     let bar = ProgressBar::new(length).with_style(style).with_finish(ProgressFinish::AndClear);
     bar.enable_steady_tick(TICK);

@@ -9,8 +9,8 @@ use metewand_protocol::{Digest, Role};
 use super::Secrets;
 use crate::manifest;
 use crate::plugins::Adapters;
-use crate::provision::Libraries;
-use crate::record::{Definition, Fault, Tree};
+use crate::provision::{Libraries, Pin};
+use crate::record::Tree;
 use crate::store::Store;
 use crate::system::private_folder;
 
@@ -20,14 +20,10 @@ pub const LAUNCH_ADVICE: &str = "The first word of `command` or `program` must b
 pub struct Blueprint<'a> {
     pub declared: &'a manifest::Worker,
     pub adapters: &'a Adapters,
-    pub definition: Definition,
+    pub pin: Pin,
     pub id: Digest,
     pub variables: BTreeMap<String, String>,
     pub secrets: Secrets,
-    /// What to launch, or why nothing can be.
-    pub command: Result<Vec<String>, Fault>,
-    /// Folders that it needs beyond the system's own: its interpreter's, the SDKs'.
-    pub needs: Vec<PathBuf>,
     /// Folders that it has no business in.
     pub private: Vec<PathBuf>,
     pub threads: usize,

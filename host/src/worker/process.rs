@@ -60,7 +60,7 @@ impl<'a> Worker<'a> {
         place: Place<'a>,
         signals: &'a Signals,
     ) -> Halted<Self> {
-        let mut command = blueprint.command.clone()?;
+        let mut command = blueprint.pin.command.clone()?;
         command[0] = place.working.join(&command[0]).to_string_lossy().into_owned();
         let own = Folder(place.own);
         let (output, temporary) = (own.0.join("output"), own.0.join("tmp"));
@@ -80,7 +80,7 @@ impl<'a> Worker<'a> {
             command,
             environment,
             working_dir: place.working,
-            read_only: [place.read_only, blueprint.needs.clone()].concat(),
+            read_only: [place.read_only, blueprint.pin.needs.clone()].concat(),
             writable: vec![own.0.clone()],
             private: blueprint.private.clone(),
             cpus: place.cores,

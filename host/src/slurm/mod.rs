@@ -1,0 +1,110 @@
+//! Runs a plan as a Slurm job array, over a shared file system.
+//!
+//! The submitter makes all that is made once, and writes a `submission`: a folder with the
+//! benchmark as it stood and each task's share. A `task` measures its share into a store of its
+//! own, which the submitter merges once that task has ended, so no two hosts share a database.
+
+mod client;
+mod submission;
+pub mod task;
+
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, bail};
+
+use crate::plan::Share;
+use crate::run::{self, Interrupted, Observer, Order};
+use crate::store::Store;
+use crate::system::Signals;
+use crate::terminal::{Watch, say, warn};
+use client::Request;
+pub use submission::Pending;
+use submission::Submission;
+
+/// Files are looked at each second. The controller is asked ever more rarely, up to the second.
+const QUERY_INTERVAL: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(60));
+
+/// Submits what is missing, or takes up what is already queued, and unless `detach` sees it
+/// through. Gives whether the results are in.
+pub fn run(
+    order: &Order,
+    store: &Store,
+    detach: bool,
+    observers: &mut [&mut (dyn Observer + Send)],
+) -> Result<bool> {
+    let request = Request::new(order.benchmark)?;
+    if let Some(pending) = collect(store)? {
+        say(format!("taking up the earlier submission: {pending}"));
+        if detach {
+            return Ok(false);
+        }
+        let was_the_same = Submission::find(store)?.is_some_and(|earlier| earlier.is_of(order));
+        watch(store)?;
+        if was_the_same && store.last_run()?.1 {
+            return Ok(true);
+        }
+    }
+    request.try_out()?;
+    let submit = |dispatch: run::Dispatch| {
+        let shares = Share::deal(
+            dispatch.work.clone(),
+            order.benchmark.slurm.shards.min(client::max_array_size()?),
+        );
+        let submission = Submission::write(order, store, dispatch, &shares)?;
+        let job = request.submit(&submission).inspect_err(|_| _ = submission.remove())?;
+        say(format!(
+            "submitted job {job}: {} attempts in {} tasks",
+            shares.iter().map(|share| share.count(..)).sum::<u64>(),
+            shares.len()
+        ));
+        Ok(())
+    };
+    if !run::dispatch(order, store, observers, submit)? {
+        return Ok(true);
+    }
+    if detach {
+        say(
+            "`metewand status` takes in what has finished, and `metewand host run --slurm` waits for the rest",
+        );
+        return Ok(false);
+    }
+    watch(store)?;
+    if !store.last_run()?.1 {
+        bail!("some tasks ended early. What they finished is kept; run again to submit the rest");
+    }
+    Ok(true)
+}
+
+/// Merges the tasks that have ended, and gives those that have not. `store` must be writable.
+pub fn collect(store: &Store) -> Result<Option<Pending>> {
+    let Some(submission) = Submission::find(store)? else { return Ok(None) };
+    submission.collect(store, Some(&client::queued(&submission.job_name())?))
+}
+
+pub fn has_submission(dir: &std::path::Path) -> bool {
+    submission::folder(dir).exists()
+}
+
+fn watch(store: &Store) -> Result<()> {
+    let Some(submission) = Submission::find(store)? else { return Ok(()) };
+    let (signals, mut shown) = (Signals::install()?, Watch::default());
+    let (mut interval, mut asked) = (QUERY_INTERVAL.0, Instant::now());
+    loop {
+        // A controller that is away for a while has not lost the jobs.
+        let queued = (asked.elapsed() >= interval).then(|| {
+            (interval, asked) = ((interval * 3 / 2).min(QUERY_INTERVAL.1), Instant::now());
+            client::queued(&submission.job_name())
+                .inspect_err(|error| warn(&format!("{error:#}")))
+                .ok()
+        });
+        let Some(pending) = submission.collect(store, queued.flatten().as_ref())? else {
+            return Ok(());
+        };
+        shown.show(pending.done, pending.planned, &format!("{} tasks left", pending.tasks));
+        if signals.sleep(Duration::from_secs(1)) {
+            drop(shown);
+            say(format!("{pending}. They go on without this command"));
+            return Err(Interrupted.into());
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! The folder that a submitter and its tasks share. An output directory has at most one.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+use metewand_protocol::Digest;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::manifest::Benchmark;
+use crate::plan::Share;
+use crate::provision::{Libraries, Pins};
+use crate::record::identity;
+use crate::run::{Dispatch, Order};
+use crate::store::Store;
+use crate::system::remove_tree;
+use crate::terminal::warn;
+
+/// Written last, so a folder without it was never submitted.
+const HEADER: &str = "submission.json";
+pub const BRIEF: &str = "brief.json";
+/// A store with the payloads and datasets that tasks start from.
+pub const INPUTS: &str = "inputs";
+/// This binary, since a later one may replace it while tasks wait.
+const HOST: &str = "metewand";
+
+pub struct Submission {
+    pub dir: PathBuf,
+    header: Header,
+}
+
+#[derive(Deserialize, Serialize)]
+struct Header {
+    run_id: String,
+    order: Digest,
+    /// The attempts of each task.
+    planned: Vec<u64>,
+}
+
+/// What every task is told.
+#[derive(Deserialize, Serialize)]
+pub struct Brief<B> {
+    pub benchmark: B,
+    pub pins: Pins,
+    pub place: String,
+    pub overrides: Vec<String>,
+    pub git_commit: Option<String>,
+}
+
+/// The files of one task.
+pub struct TaskFiles {
+    pub share: PathBuf,
+    pub store: PathBuf,
+    /// How many attempts it has made.
+    pub progress: PathBuf,
+    /// There once it has closed its store with all of its share done.
+    pub complete: PathBuf,
+    log: PathBuf,
+}
+
+/// The tasks that have not ended.
+pub struct Pending {
+    pub tasks: usize,
+    pub done: u64,
+    pub planned: u64,
+    job_name: String,
+}
+
+pub fn folder(output_dir: &Path) -> PathBuf {
+    output_dir.join("metewand-slurm")
+}
+
+impl TaskFiles {
+    pub fn new(dir: &Path, task: usize) -> Self {
+        let [share, store, progress, complete, log] =
+            ["share", "store", "progress", "complete", "log"]
+                .map(|kind| dir.join(format!("{task}.{kind}")));
+        Self { share, store, progress, complete, log }
+    }
+}
+
+impl Submission {
+    pub fn write(
+        order: &Order,
+        store: &Store,
+        dispatch: Dispatch,
+        shares: &[Share],
+    ) -> Result<Self> {
+        let dir = folder(&store.dir().canonicalize()?);
+        let write = || -> Result<Header> {
+            // Only an unfinished attempt to submit leaves these.
+            if dir.join(INPUTS).exists() {
+                remove_tree(&dir)?;
+            }
+            store.seed(&dir.join(INPUTS), &dispatch.files, &dispatch.recipes)?;
+            fs::copy(std::env::current_exe()?, dir.join(HOST))?;
+            let Dispatch { pins, record, .. } = dispatch;
+            let brief = Brief::<&Benchmark> {
+                benchmark: order.benchmark,
+                pins,
+                place: order.place.clone().unwrap_or_default(),
+                overrides: record.overrides,
+                git_commit: record.git_commit,
+            };
+            fs::write(dir.join(BRIEF), serde_json::to_vec(&brief)?)?;
+            for (task, share) in shares.iter().enumerate() {
+                fs::write(TaskFiles::new(&dir, task).share, serde_json::to_vec(share)?)?;
+            }
+            let header = Header {
+                run_id: record.id,
+                order: order_identity(order),
+                planned: shares.iter().map(|share| share.count(..)).collect(),
+            };
+            fs::write(dir.join(HEADER), serde_json::to_vec(&header)?)?;
+            Ok(header)
+        };
+        Ok(Self {
+            header: write().with_context(|| format!("cannot write {}", dir.display()))?,
+            dir,
+        })
+    }
+
+    pub fn find(store: &Store) -> Result<Option<Self>> {
+        let dir = folder(store.dir());
+        dir.join(HEADER)
+            .exists()
+            .then(|| Ok(Self { header: read(&dir.join(HEADER))?, dir }))
+            .transpose()
+    }
+
+    /// Whether it was made by the same command on the same files.
+    pub fn is_of(&self, order: &Order) -> bool {
+        self.header.order == order_identity(order)
+    }
+
+    pub fn job_name(&self) -> String {
+        format!("metewand-{}", self.header.run_id)
+    }
+
+    pub fn tasks(&self) -> usize {
+        self.header.planned.len()
+    }
+
+    /// It starts in the submission's folder, so no path of the user's becomes a shell word.
+    pub fn task_command(&self) -> String {
+        format!("exec ./{HOST} {} \"$SLURM_ARRAY_TASK_ID\"", super::task::COMMAND)
+    }
+
+    /// Merges each task that is complete or, if `queued` is known, no longer among those. Once
+    /// none is left, the submission is removed.
+    pub fn collect(
+        &self,
+        store: &Store,
+        queued: Option<&BTreeSet<usize>>,
+    ) -> Result<Option<Pending>> {
+        let mut pending = Pending {
+            tasks: 0,
+            done: 0,
+            planned: self.header.planned.iter().sum(),
+            job_name: self.job_name(),
+        };
+        let mut ended = Vec::new();
+        for (task, planned) in self.header.planned.iter().enumerate() {
+            let files = TaskFiles::new(&self.dir, task);
+            if !files.share.exists() {
+                pending.done += planned;
+            } else if files.complete.exists()
+                || queued.is_some_and(|queued| !queued.contains(&task))
+            {
+                pending.done += planned;
+                merge(store, task, &files).with_context(|| {
+                    format!(
+                        "cannot merge {}. To give up what it holds, remove it",
+                        files.store.display()
+                    )
+                })?;
+                ended.push(files);
+            } else {
+                pending.tasks += 1;
+                pending.done += read(&files.progress).unwrap_or(0);
+            }
+        }
+        if !ended.is_empty() {
+            store.conclude_merge()?;
+        }
+        ended.iter().try_for_each(|files| {
+            remove_tree(&files.share).and_then(|()| remove_tree(&files.store))
+        })?;
+        if pending.tasks == 0 {
+            self.remove()?;
+        }
+        Ok(Some(pending).filter(|pending| pending.tasks > 0))
+    }
+
+    pub fn remove(&self) -> Result<()> {
+        remove_tree(&self.dir.join(HEADER))?;
+        // On NFS, a log that is still open holds the folder. The next submission clears it.
+        let _ = remove_tree(&self.dir);
+        Ok(())
+    }
+}
+
+fn merge(store: &Store, task: usize, files: &TaskFiles) -> Result<()> {
+    if !files.complete.exists() {
+        let log = String::from_utf8_lossy(&fs::read(&files.log).unwrap_or_default()).into_owned();
+        let mut last_lines: Vec<_> = log.lines().rev().take(4).collect();
+        last_lines.reverse();
+        warn(format!("task {task} ended early\n{}", last_lines.join("\n")).trim_end());
+    }
+    let theirs = Store::peek(&files.store)?;
+    theirs.verify()?;
+    store.absorb(&theirs, Some(Libraries::stamp)).map(drop)
+}
+
+fn order_identity(order: &Order) -> Digest {
+    let Benchmark { dir, .. } = order.benchmark;
+    let sources: Vec<_> = order
+        .benchmark
+        .workers()
+        .flat_map(|worker| &worker.sources)
+        .map(|name| crate::system::Stamp::at(&dir.join(name)))
+        .collect();
+    identity(&(order.benchmark, order.selection, sources))
+}
+
+pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
+    let read = || Ok::<_, anyhow::Error>(serde_json::from_slice(&fs::read(path)?)?);
+    read().with_context(|| format!("cannot read {}", path.display()))
+}
+
+impl std::fmt::Display for Pending {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { tasks, done, planned, job_name } = self;
+        write!(
+            f,
+            "{tasks} Slurm tasks are queued or running, with {done} of {planned} attempts made (to cancel them: scancel --name {job_name})"
+        )
+    }
+}
