@@ -15,7 +15,7 @@ const KINDS: [&str; 3] = ["raw", "python", "rust"];
 const EXAMPLE: &str = "benchmarks/rust-sdk";
 
 /// The paths of the native workers, by name. Cargo builds no other package's programs for a test.
-static PROGRAMS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
+pub static PROGRAMS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
     let output = Command::new(env!("CARGO"))
         .args(["build", "--message-format=json-render-diagnostics"])
         .args(["--package=prime-count", "--bins"])

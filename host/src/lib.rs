@@ -10,6 +10,7 @@
 
 mod bundle;
 pub mod cli;
+mod export;
 mod manifest;
 mod plan;
 mod plugins;

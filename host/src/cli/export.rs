@@ -1,52 +1,63 @@
 //! `metewand export`
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
-use std::path::PathBuf;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
-use clap::{Args, ValueEnum};
+use anyhow::Result;
+use clap::Args;
 
-use super::Exit;
+use super::destination::write_whole;
+use super::exit::{Exit, WrongUsage};
 use super::options::{StoreOptions, unless_reader_left};
-use crate::results::Row;
+use crate::export::Format;
+use crate::store::Store;
 
-/// Write one row for each attempt of the manifest as last run
+/// Write the rows of the manifest as last run, or their summary table
 #[derive(Args)]
 pub struct Export {
     #[command(flatten)]
     store: StoreOptions,
-    #[arg(long, value_enum, default_value_t)]
-    format: Format,
+    /// [default: by the extension of --to, or jsonl]
+    #[arg(long, value_enum)]
+    format: Option<Format>,
     /// The file to write [default: standard output]
     #[arg(long, value_name = "FILE")]
     to: Option<PathBuf>,
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
-enum Format {
-    /// One JSON object on each line
-    #[default]
-    Jsonl,
-}
-
 impl Export {
     pub fn execute(self) -> Result<Exit> {
-        let store = self.store.open()?;
-        let destination: Box<dyn Write> = match &self.to {
-            Some(path) => Box::new(
-                File::create(path).with_context(|| format!("cannot write {}", path.display()))?,
-            ),
-            None => Box::new(std::io::stdout().lock()),
-        };
-        let mut destination = BufWriter::with_capacity(1 << 16, destination);
-        let written = store.visit(|series, stored| match self.format {
-            Format::Jsonl => Row::all(series, &stored).try_for_each(|row| {
-                serde_json::to_writer(&mut destination, &row).map_err(std::io::Error::from)?;
-                Ok(destination.write_all(b"\n")?)
+        let (format, store) = (self.format()?, self.store.open()?);
+        unless_reader_left(match &self.to {
+            Some(path) => write_whole(path, &store, &self.store.manifest(), |file| {
+                write(format, &store, file.try_clone()?)
             }),
-        });
-        unless_reader_left(written.and_then(|()| Ok(destination.flush()?)))?;
+            None => write(format, &store, io::stdout()),
+        })?;
         Ok(Exit::Success)
     }
+
+    fn format(&self) -> Result<Format, WrongUsage> {
+        match (self.format, self.to.as_deref().and_then(Path::extension)) {
+            (Some(format), _) => Ok(format),
+            (None, None) => Ok(Format::Jsonl),
+            (None, Some(extension)) => extension.to_str().and_then(Format::of_extension).ok_or_else(|| {
+                WrongUsage(format!(
+                    "no format has the extension `.{}`. Use .jsonl, .csv, .parquet, .md or .tex, or give --format",
+                    extension.display()
+                ))
+            }),
+        }
+    }
+}
+
+fn write(format: Format, store: &Store, to: impl Write + IsTerminal + Send) -> Result<()> {
+    let is_terminal = to.is_terminal();
+    if is_terminal && format == Format::Parquet {
+        let remedy = "Parquet is not for a terminal. Give --to FILE, or redirect the output";
+        return Err(WrongUsage(remedy.to_owned()).into());
+    }
+    let mut to = BufWriter::with_capacity(1 << 16, to);
+    format.write(store, &mut to, is_terminal)?;
+    Ok(to.flush()?)
 }

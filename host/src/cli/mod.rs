@@ -2,6 +2,7 @@
 
 mod check;
 mod clean;
+mod destination;
 mod exit;
 mod explain;
 mod export;

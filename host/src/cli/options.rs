@@ -38,7 +38,7 @@ impl Output {
 
 /// A reader that has seen enough, such as `head`, is no error.
 pub fn unless_reader_left(written: Result<()>) -> Result<()> {
-    written.or_else(|error| match error.downcast_ref::<io::Error>() {
+    written.or_else(|error| match error.root_cause().downcast_ref::<io::Error>() {
         Some(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         _ => Err(error),
     })
@@ -91,6 +91,10 @@ pub struct StoreOptions {
 impl StoreOptions {
     pub fn dir(&self) -> PathBuf {
         self.output_dir.beside(&self.path)
+    }
+
+    pub fn manifest(&self) -> PathBuf {
+        manifest::locate(&self.path)
     }
 
     pub fn open(&self) -> Result<Store> {

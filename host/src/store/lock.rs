@@ -9,7 +9,7 @@ use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, fcntl};
 use nix::libc;
 
-const FILE_NAME: &str = "metewand.lock";
+pub const FILE_NAME: &str = "metewand.lock";
 
 pub fn acquire(dir: &Path) -> Result<File> {
     let file = File::options().read(true).append(true).create(true).open(dir.join(FILE_NAME))?;

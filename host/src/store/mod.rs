@@ -113,6 +113,15 @@ impl Store {
         &self.dir
     }
 
+    /// Whether a canonical path is one of its files, or may become one.
+    pub fn owns(&self, path: &Path) -> bool {
+        let within = self.dir.canonicalize().ok().and_then(|dir| path.strip_prefix(dir).ok());
+        let name = within.and_then(|path| path.iter().next()?.to_str());
+        name.is_some_and(|name| {
+            name.starts_with(DATABASE) || [lock::FILE_NAME, payloads::FOLDER].contains(&name)
+        })
+    }
+
     pub fn is_writable(&self) -> bool {
         self.lock.is_some()
     }
