@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::builder::{assert_has, assert_mentions, both_ways, column, text};
+use crate::builder::{Bench, Plugins, assert_has, assert_mentions, both_ways, column, text};
 
 /// Faults that `worker.py` can give to the output of any role.
 const ENVELOPE: [&str; 5] =
@@ -124,4 +124,15 @@ fn dataset_and_metrics_schemas_apply() {
         assert_eq!(run.with("dataset", "fixed")[0]["failure"], "dataset_failed");
         assert_eq!(run.with("problem", "demanding")[0]["failure"], "evaluator_failed");
     });
+}
+
+#[test]
+fn output_beyond_the_stated_limits_fails_its_attempt() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let manifest = "implementations.a.grid.spoil = ['deep_folders', 'deep_data', 'huge_envelope', 'many_files']";
+    let rows = bench.run(manifest, 1).rows;
+    assert_eq!(column(&rows, "/failure"), ["invalid_output"; 4]);
+    for (row, limit) in rows.iter().zip(["64", "nest", "64", "100"]) {
+        assert_mentions(text(&row["reason"]), &[limit]);
+    }
 }

@@ -147,6 +147,17 @@ def spoil(folder, name, envelope):
             envelope["data"]["nan"] = float("nan")
         case "duplicate_keys":
             return json.dumps(envelope).replace("{", '{"schema_version":1,', 1)
+        case "deep_folders":
+            folder.joinpath(*"d" * 100).mkdir(parents=True)
+        case "deep_data":
+            return json.dumps(envelope).replace("6", "[" * 100_000 + "]" * 100_000, 1)
+        case "huge_envelope":
+            with open(folder / name, "wb") as sparse:
+                sparse.truncate(1 << 40)
+            script["spoil"] = "no_manifest"
+        case "many_files":
+            for number in range(100_001):
+                (folder / str(number)).touch()
         case "cut_short":
             return json.dumps(envelope)[:-1]
     return None

@@ -4,6 +4,7 @@ mod folder;
 mod journal;
 mod manifest;
 mod process;
+mod reruns;
 mod results;
 
 use std::fs;
@@ -12,7 +13,7 @@ use std::path::{Path, PathBuf};
 use serde_json::Value;
 use tempfile::TempDir;
 
-pub use folder::{files_below, repository, sha256};
+pub use folder::{files_below, repository, rewrite_unseen, sha256, write_script};
 pub use manifest::{Plugins, library};
 pub use process::{Running, wait_until};
 pub use results::{Run, assert_has, assert_mentions, column, number, text};

@@ -17,6 +17,12 @@ pub struct Clean {
 
 impl Clean {
     pub fn execute(self, output: Output) -> Result<Exit> {
+        if self.store.run.is_some() {
+            return Err(WrongUsage(
+                "`clean` drops all earlier runs, so it takes no --run".to_owned(),
+            )
+            .into());
+        }
         self.store.open()?.last_run()?;
         let store = Store::create(&self.store.dir())?;
         if !store.last_run()?.1 {

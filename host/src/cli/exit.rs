@@ -8,7 +8,7 @@ use crate::plan::NothingSelected;
 use crate::results::NoSuchAttempt;
 use crate::run::Interrupted;
 use crate::scaffold::CannotScaffold;
-use crate::store::NoResults;
+use crate::store::{NoResults, is_lack_of_room};
 use crate::terminal;
 
 #[derive(Clone, Copy)]
@@ -31,7 +31,10 @@ impl Exit {
             terminal::say(error);
             return Self::Interrupted;
         }
-        let message = format!("{error:#}");
+        let mut message = format!("{error:#}");
+        if error.chain().any(is_lack_of_room) {
+            message += "\nThe disk is full. Make room and try again; finished attempts are kept.";
+        }
         match error.downcast_ref::<WrongManifest>() {
             Some(rendered) => terminal::say(rendered),
             None => terminal::error(&message),

@@ -85,7 +85,7 @@ pub struct StoreOptions {
     output_dir: OutputDir,
     /// Read what this run measured, in place of the current results. See `runs`
     #[arg(long, value_name = "ID")]
-    run: Option<String>,
+    pub run: Option<String>,
 }
 
 impl StoreOptions {

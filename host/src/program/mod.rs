@@ -4,6 +4,8 @@
 mod execution;
 mod placeholders;
 
+pub use placeholders::filled;
+
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::Stdio;

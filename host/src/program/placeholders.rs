@@ -1,6 +1,10 @@
 //! `{NAME}` inside a program's arguments.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
+
+use crate::manifest::{Form, Implementation};
 
 /// Each piece of text, with the name in the braces that follow it.
 fn pieces(argument: &str) -> impl Iterator<Item = (&str, Option<&str>)> {
@@ -42,6 +46,22 @@ pub fn fill<'a>(
         }
     }
     Ok(filled)
+}
+
+/// Each argument of a `program` that takes text from a parameter, as each configuration has it.
+pub fn filled(implementation: &Implementation) -> BTreeSet<String> {
+    let Form::Program(program) = &implementation.worker.form else { return BTreeSet::new() };
+    let mut filled = BTreeSet::new();
+    for parameters in implementation.parameters.iter() {
+        let text = |name: &str| Vec::from_iter(parameters.get(name).filter(|it| it.is_string()));
+        let arguments = program.arguments.iter().chain(program.setup.iter().flatten());
+        filled.extend(
+            arguments
+                .filter(|argument| argument.contains('{'))
+                .filter_map(|argument| fill(argument, text).ok()),
+        );
+    }
+    filled
 }
 
 #[cfg(test)]

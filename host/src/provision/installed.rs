@@ -1,7 +1,6 @@
 //! What a worker uses where it is installed: programs, their shared libraries, and packages.
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -13,8 +12,6 @@ use super::Workshop;
 use super::executable::{Resolved, Search};
 use crate::manifest::plain;
 use crate::system::{Reach, tree_stamp};
-
-const SHELLS: [&str; 9] = ["sh", "bash", "dash", "zsh", "ksh", "env", "xargs", "nice", "timeout"];
 
 /// By path, something that changes when the file or folder does.
 pub type Installed = BTreeMap<String, Digest>;
@@ -37,14 +34,13 @@ impl Workshop<'_, '_> {
     ) -> Result<Installed> {
         let mut installed = Installed::new();
         let mut files = BTreeSet::new();
-        let called: Vec<_> = programs
-            .iter()
-            .map(|program| self.called_by(program, search))
-            .collect::<Result<Vec<_>>>()?
-            .concat();
-        for Resolved { command, interpreter } in programs.iter().chain(&called) {
+        for Resolved { command, interpreter } in programs {
             let program = Path::new(&command[0]);
-            files.extend(program.is_absolute().then(|| program.to_owned()));
+            // The second word is the tool itself, if that is a Python script.
+            let named = command.iter().take(if interpreter.is_some() { 2 } else { 1 });
+            files.extend(named.map(PathBuf::from).filter(|path| {
+                path.is_absolute() && path.is_file() && !path.starts_with(&self.sdks)
+            }));
             for folder in interpreter.iter().flat_map(|interpreter| interpreter.package_folders()) {
                 installed.extend(
                     self.surveyed
@@ -72,39 +68,6 @@ impl Workshop<'_, '_> {
             }
         }
         Ok(installed)
-    }
-
-    /// The programs that a shell script or a wrapping command may start: any word that is one.
-    fn called_by(&mut self, program: &Resolved, search: Search) -> Result<Vec<Resolved>> {
-        let script = |word: &String| {
-            let mut bytes = Vec::new();
-            let read = std::fs::File::open(self.dir.join(word))
-                .and_then(|file| file.take(1 << 16).read_to_end(&mut bytes));
-            (read.is_ok() && (bytes.starts_with(b"#!") || word.ends_with(".sh")))
-                .then(|| String::from_utf8_lossy(&bytes).into_owned())
-        };
-        let is_shell = Path::new(&program.command[0])
-            .file_name()
-            .is_some_and(|name| SHELLS.iter().any(|shell| name == *shell));
-        if program.interpreter.is_some() || !(is_shell || script(&program.command[0]).is_some()) {
-            return Ok(Vec::new());
-        }
-        let texts: Vec<_> = program
-            .command
-            .iter()
-            .map(|word| script(word).unwrap_or_else(|| word.clone()))
-            .collect();
-        let words: BTreeSet<_> = texts
-            .iter()
-            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && !"_-+./".contains(c)))
-            .filter(|word| !word.is_empty())
-            .collect();
-        let is_program = |found: &Resolved| which::which(self.dir.join(&found.command[0])).is_ok();
-        let found: Vec<_> = words
-            .into_iter()
-            .filter_map(|word| self.finder.resolve(&[word.to_owned()], search).ok())
-            .collect();
-        Ok(found.into_iter().filter(is_program).collect())
     }
 
     /// The shared libraries that the system's loader would give `program`, found without running it.
@@ -161,10 +124,11 @@ fn packages(folder: &Path, benchmark: &Path) -> Installed {
         .map(|entry| entry.path())
         .filter(|path| !path.ends_with("__pycache__"))
         .collect();
-    let is_of_an_installer = entries.iter().any(|path| {
-        path.extension().is_some_and(|extension| extension == "dist-info" || extension == "json")
-            || path.join("Meta/package.rds").exists()
-    });
+    let is_of_an_installer = folder.ends_with("conda-meta")
+        || entries.iter().any(|path| {
+            path.extension().is_some_and(|extension| extension == "dist-info")
+                || path.join("Meta/package.rds").exists()
+        });
     if !is_of_an_installer || benchmark.starts_with(folder) {
         // A project's own folder, in which more than its modules may change.
         return Installed::from_iter(

@@ -12,15 +12,17 @@ use crate::record::LoadedLibraries;
 use crate::store::{Memo, Store};
 use crate::system::{Reach, tree_stamp};
 
+/// Workers that differ only in their parameters share one record, and jobs add to it at once.
+static RECORDING: Mutex<()> = Mutex::new(());
+
 pub struct Libraries {
     /// The worker's identity apart from these.
     key: Digest,
-    seen: Mutex<LoadedLibraries>,
 }
 
 impl Libraries {
-    pub fn recall(key: Digest, store: &Store) -> Result<Self> {
-        Ok(Self { key, seen: Mutex::new(store.recall(Memo::Libraries, key)?.unwrap_or_default()) })
+    pub fn new(key: Digest) -> Self {
+        Self { key }
     }
 
     /// Looks at each anew, and gives what belongs in the worker's identity.
@@ -44,19 +46,22 @@ impl Libraries {
     }
 
     pub fn add(&self, loaded: impl Iterator<Item = PathBuf>, store: &Store) -> Result<()> {
-        let mut seen = self.seen.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut loaded = loaded.peekable();
+        if loaded.peek().is_none() {
+            return Ok(());
+        }
+        let _alone = RECORDING.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut seen: LoadedLibraries = store.recall(Memo::Libraries, self.key)?.unwrap_or_default();
         let known = seen.loaded.len();
-        for path in loaded.filter(|path| path.is_file()) {
-            seen.loaded.entry(path.to_string_lossy().into_owned()).or_insert_with(|| stamp(&path));
+        for library in loaded.filter(|path| path.is_file()) {
             // An upgrade may leave this file be, and point the name that was loaded at another.
-            seen.loaded.extend(
-                links_to(&path)
-                    .map(|link| (link.to_string_lossy().into_owned(), stamp(&link)))
-                    .collect::<Vec<_>>(),
-            );
+            for path in links_to(&library).chain([library.clone()]) {
+                let name = path.to_string_lossy().into_owned();
+                seen.loaded.entry(name).or_insert_with(|| stamp(&path));
+            }
         }
         if seen.loaded.len() > known {
-            store.remember(Memo::Libraries, self.key, &*seen)
+            store.remember(Memo::Libraries, self.key, &seen)
         } else {
             Ok(())
         }
@@ -64,7 +69,7 @@ impl Libraries {
 }
 
 /// `libx.so.1` and `libx.so`, if they are beside `libx.so.1.2`.
-fn links_to(library: &Path) -> impl Iterator<Item = PathBuf> {
+fn links_to(library: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let shorter = |path: &PathBuf| {
         path.extension().is_some_and(|last| last != "so").then(|| path.with_extension(""))
     };

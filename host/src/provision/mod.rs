@@ -9,6 +9,7 @@ mod executable;
 mod installed;
 mod interpreter;
 mod libraries;
+mod mentions;
 mod pin;
 mod workshop;
 

@@ -70,8 +70,10 @@ impl Workshop<'_, '_> {
             .cloned()
             .chain(["PYTHONPATH", "R_LIBS", "R_LIBS_USER"].into_iter().flat_map(folders_in))
             .collect();
-        let mut installed =
-            self.installed(&ready.programs, in_place, search, folders_in("LD_LIBRARY_PATH"))?;
+        let library_path = folders_in("LD_LIBRARY_PATH");
+        let mentioned = self.mentioned(commission, &ready.programs, search, &library_path);
+        let programs = [&ready.programs[..], &mentioned].concat();
+        let mut installed = self.installed(&programs, in_place, search, library_path)?;
 
         let interpreters: Vec<_> = ready
             .programs
@@ -95,6 +97,13 @@ impl Workshop<'_, '_> {
         installed.insert(
             "Metewand".to_owned(),
             identity(&(env!("CARGO_PKG_VERSION"), self.sdks.file_name())),
+        );
+        // The locale decides how fast text is sorted and searched, and often with what result.
+        installed.extend(
+            variables::LOCALE
+                .iter()
+                .filter(|name| !declared.pass_env.contains(**name))
+                .filter_map(|&name| Some((name.to_owned(), identity(variables.get(name)?)))),
         );
         let mut definition = Definition {
             role: declared.role,

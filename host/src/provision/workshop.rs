@@ -1,6 +1,6 @@
 //! Makes blueprints: takes a snapshot of the sources, builds, and finds the program.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow};
@@ -35,6 +35,8 @@ pub struct Commission<'a> {
     pub adapters: &'a Adapters,
     pub plugins: Vec<PluginRecord>,
     pub rules: Object,
+    /// What a program's arguments become with its parameters filled in.
+    pub filled: BTreeSet<String>,
     pub threads: usize,
     pub memory_limit: Option<u64>,
     /// False if no attempt will need it, so nothing slow is made for it.
@@ -95,7 +97,7 @@ impl<'a, 'w> Workshop<'a, 'w> {
             private: self.site.private.to_vec(),
             threads: commission.threads,
             memory_limit: commission.memory_limit,
-            libraries: Libraries::recall(pin.libraries_key, store)?,
+            libraries: Libraries::new(pin.libraries_key),
             declared,
             pin,
         })

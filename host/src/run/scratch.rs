@@ -22,7 +22,7 @@ pub struct Scratch {
 }
 
 impl Scratch {
-    /// Also removes the folder of the last run on this store, which is left if that was killed.
+    /// Also removes the folders that killed runs on this store have left.
     pub fn new(run_id: &str, store: &Store) -> Result<Self> {
         let parent = std::env::temp_dir();
         let unusable = || {
@@ -30,20 +30,14 @@ impl Scratch {
         };
         let root = parent.canonicalize().with_context(unusable)?.join(format!("{PREFIX}{run_id}"));
         ensure!(root.to_str().is_some(), "{}: its path is not UTF-8", unusable());
-        let key = identity(&());
-        let is_ours = |last: &PathBuf| {
-            store.is_writable()
-                && last.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX))
-        };
-        // A copy of a store remembers the original's folder, which may be in use.
-        if let Some(last) = store
-            .recall(Memo::Scratch, key)?
-            .filter(is_ours)
-            .filter(|last| File::open(last).is_ok_and(|last| last.try_lock().is_ok()))
-        {
-            let _ = remove_tree(&last);
+        if store.is_writable() {
+            let key = identity(&PREFIX);
+            let mut folders: Vec<PathBuf> = store.recall(Memo::Scratch, key)?.unwrap_or_default();
+            // One that resists, as its workers are still dying, is left for the next run.
+            folders.retain(|folder| !remove_if_abandoned(folder));
+            folders.push(root.clone());
+            store.remember(Memo::Scratch, key, &folders)?;
         }
-        store.remember(Memo::Scratch, key, &root)?;
         store.commit()?;
         DirBuilder::new().mode(0o700).create(&root).with_context(unusable)?;
         let in_use = File::open(&root).with_context(unusable)?;
@@ -92,6 +86,14 @@ impl Scratch {
     pub fn name(&self, parent: &Path, purpose: &str) -> PathBuf {
         parent.join(format!("{purpose}-{}", self.next.fetch_add(1, Ordering::Relaxed)))
     }
+}
+
+/// Gives whether nothing of ours is there any more.
+fn remove_if_abandoned(folder: &Path) -> bool {
+    let is_ours = folder.file_name().is_some_and(|name| name.to_string_lossy().starts_with(PREFIX));
+    let Some(opened) = File::open(folder).ok().filter(|_| is_ours) else { return true };
+    // A copy of a store remembers the original's folder, which may be in use.
+    opened.try_lock().is_ok() && remove_tree(folder).is_ok()
 }
 
 impl Drop for Scratch {

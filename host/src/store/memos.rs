@@ -14,7 +14,7 @@ pub enum Memo {
     Build,
     Dataset,
     Libraries,
-    /// The last run's scratch folder, which is still there if that run was killed.
+    /// The scratch folders of runs that may have been killed.
     Scratch,
 }
 

@@ -171,6 +171,18 @@ impl Store {
     }
 }
 
+/// Whether a file or the database could not grow.
+pub fn is_lack_of_room(cause: &(dyn std::error::Error + 'static)) -> bool {
+    use rusqlite::ffi::{SQLITE_FULL, SQLITE_IOERR_SHMSIZE};
+    use std::io::ErrorKind::{QuotaExceeded, StorageFull};
+    let kind = cause.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
+    let code = cause.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error);
+    matches!(kind, Some(StorageFull | QuotaExceeded))
+        || code.is_some_and(|code| {
+            matches!(code.extended_code.get(), SQLITE_FULL | SQLITE_IOERR_SHMSIZE)
+        })
+}
+
 /// True for a store that we can read, false for an empty database.
 fn is_ours(connection: &Connection) -> Result<bool> {
     let number = |query: &str| connection.query_row(query, [], |row| row.get::<_, i32>(0));

@@ -8,7 +8,7 @@ use std::io::{self, Read, Seek, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use metewand_protocol::{Digest, ResultEnvelope};
 use rusqlite::OptionalExtension;
 
@@ -121,12 +121,15 @@ impl Store {
                 to,
             )?,
         };
-        ensure!(
-            copied == digest,
-            "the stored copy is damaged. Delete {} and run again",
-            path.display()
-        );
-        Ok(())
+        if copied == digest {
+            return Ok(());
+        }
+        ensure!(self.is_writable(), "the stored copy {digest} is damaged");
+        // Without it, the next run takes or makes the content anew.
+        self.write("DELETE FROM payloads WHERE digest = ?", [digest.as_bytes()])?;
+        self.commit()?;
+        self.remove_payload_files(|name| name == digest.to_string())?;
+        bail!("the stored copy {digest} was damaged, and has been dropped. Run again to replace it")
     }
 
     /// Removes the large payloads, finished or not, whose names are `unwanted`.

@@ -21,9 +21,9 @@ pub enum Reach {
     Modules,
 }
 
-/// A digest of the name, size, time and inode of each file below `path`, apart from the folder
-/// `except`. Change times stay out: an installer that links one file into many environments
-/// moves them in all.
+/// A digest of the name, size, times and inode of each file below `path`, apart from the folder
+/// `except`. The change time of a file with several names stays out: an installer that links one
+/// file into many environments moves it in all.
 pub fn tree_stamp(path: &Path, except: &Path, reach: Reach) -> Digest {
     let is_entered = |entry: &DirEntry| match reach {
         _ if entry.depth() == 0 => true,
@@ -49,7 +49,10 @@ pub fn tree_stamp(path: &Path, except: &Path, reach: Reach) -> Digest {
         .filter(is_counted);
     let stamps = files.filter_map(|entry| {
         let metadata = entry.metadata().ok()?;
+        let changed =
+            metadata.ctime().wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec());
         let numbers = [
+            if metadata.nlink() == 1 { changed as u64 } else { 0 },
             metadata.size(),
             metadata.mtime() as u64,
             metadata.mtime_nsec() as u64,

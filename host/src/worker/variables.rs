@@ -11,7 +11,8 @@ use crate::record::identity;
 pub type Variables = BTreeMap<String, String>;
 
 /// Taken from the caller without being asked for.
-const ALLOWED: [&str; 6] = ["PATH", "HOME", "LANG", "LC_ALL", "LC_CTYPE", "TZ"];
+const ALLOWED: [&str; 3] = ["PATH", "HOME", "TZ"];
+pub const LOCALE: [&str; 3] = ["LANG", "LC_ALL", "LC_CTYPE"];
 
 /// What else a build gets: where tools and networks are, but nothing that changes what is built.
 const FOR_TOOLS: [&str; 13] = [
@@ -82,6 +83,7 @@ fn declared_over(
     let mut variables = Variables::from([("PATH".to_owned(), "/usr/bin:/bin".to_owned())]);
     variables.extend(
         from_caller(ALLOWED)
+            .chain(from_caller(LOCALE))
             .chain(base)
             .chain(worker.env.clone())
             .chain(from_caller(&worker.pass_env)),
