@@ -51,7 +51,8 @@ impl Libraries {
             return Ok(());
         }
         let _alone = RECORDING.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut seen: LoadedLibraries = store.recall(Memo::Libraries, self.key)?.unwrap_or_default();
+        let mut seen: LoadedLibraries =
+            store.recall(Memo::Libraries, self.key)?.unwrap_or_default();
         let known = seen.loaded.len();
         for library in loaded.filter(|path| path.is_file()) {
             // An upgrade may leave this file be, and point the name that was loaded at another.
