@@ -25,6 +25,8 @@ def listed(values, then=None):
     if then == 'return': return {'x': 1}
 def levelling(at):
     for step in itertools.count(1): yield {'x': 1000 / min(step, at)}
+def stalling(until):
+    for step in itertools.count(1): yield {'x': 1000 if step < 2 else 500 if step < until else 0}
 def slow():
     for result in falling(): time.sleep(0.01); yield result
 def restart(n, scale=1):
@@ -197,6 +199,19 @@ fn a_curve_converges_once_eight_points_agree_and_not_before_fifty_steps() {
             json!({"control": steps, "stop_reason": "converged", "status": "ok"}),
         );
     }
+}
+
+#[test]
+fn a_solver_short_of_its_target_may_stall_for_longer() {
+    let (_, run) =
+        run("target = 1", "a = { function = 'bench.py:stalling', grid.until = [900, 1e9] }", 0);
+    let ends: Vec<_> = run
+        .rows
+        .chunk_by(|a, b| a["attempt_id"] == b["attempt_id"])
+        .flat_map(<[_]>::last)
+        .collect();
+    assert_has(ends[0], json!({"control": 1113, "stop_reason": "target"}));
+    assert_has(ends[1], json!({"control": 1113, "stop_reason": "converged"}));
 }
 
 #[test]

@@ -10,11 +10,19 @@ use crate::record::{Budget, Nanos, Point, StopReason};
 
 /// Each point lies this part of the way further on, which bounds the error of a time to target.
 const GROWTH: u64 = 4;
-/// A curve has converged when this many points, which span about five times the steps, agree.
-const PATIENCE: usize = 8;
 const TOLERANCE: f64 = 1e-10;
-/// Before this, a flat curve has more likely not started than ended.
-const EARLIEST_CONVERGENCE: u64 = 50;
+/// The points span about five times the steps.
+const PATIENCE: Patience = Patience { points: 8, steps: 50 };
+/// To stop short of a target is to call the problem unsolved, so these span about a hundred times.
+const PATIENCE_FOR_A_TARGET: Patience = Patience { points: 22, steps: 1000 };
+
+/// When a flat curve has converged.
+struct Patience {
+    /// How many must agree.
+    points: usize,
+    /// Before this, it has more likely not started than ended.
+    steps: u64,
+}
 
 /// How far a prepared implementation has come.
 pub struct Pace {
@@ -79,12 +87,15 @@ pub fn verdict(points: &[Point], ranking: Option<&Ranking>) -> Option<StopReason
 }
 
 fn has_converged(points: &[Point], ranking: Option<&Ranking>) -> bool {
-    let Some(recent @ [.., last]) = points.last_chunk::<PATIENCE>() else { return false };
+    let Some(last) = points.last() else { return false };
+    let has_target = last.has_reached(ranking).is_some();
+    let patience = if has_target { PATIENCE_FOR_A_TARGET } else { PATIENCE };
+    let Some(recent) = points.rchunks_exact(patience.points).next() else { return false };
     let agrees = |point: &Point| match point.metric(ranking).zip(last.metric(ranking)) {
         Some((one, other)) => (one - other).abs() <= TOLERANCE * other.abs(),
         None => point.metrics == last.metrics,
     };
     let steps = last.control.as_ref().and_then(|control| control.as_u64());
-    steps >= Some(EARLIEST_CONVERGENCE)
+    steps >= Some(patience.steps)
         && recent.iter().all(|point| point.verdict != EvaluationVerdict::Invalid && agrees(point))
 }
