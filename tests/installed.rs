@@ -220,3 +220,23 @@ def solve(name): return {'got': ctypes.CDLL(pathlib.Path.home() / f'lib{name}.so
         assert_eq!(column(&bench.export(&[]), "/metrics/got"), expected);
     }
 }
+
+#[test]
+#[ignore = "needs cc"]
+fn a_library_replaced_during_an_attempt_is_noticed() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    compile_library(&bench, "x", 1);
+    compile_library(&bench, "next", 2);
+    bench.file(
+        "solve.py",
+        "import ctypes, pathlib
+def solve():
+    library, upgrade = (pathlib.Path.home() / f'lib{name}.so' for name in ['x', 'next'])
+    got = ctypes.CDLL(library).value()
+    if upgrade.exists(): upgrade.replace(library)
+    return {'got': got}",
+    );
+    write(&bench, "implementations.a.function = 'solve.py:solve'");
+    assert_eq!([(); 3].map(|()| bench.measured()), ["a", "a", ""]);
+    assert_eq!(column(&bench.export(&[]), "/metrics/got"), [2]);
+}

@@ -1,8 +1,10 @@
 //! The shared libraries that a worker has been seen to load. No reading of its files beforehand
 //! finds those that it opens as it runs, as every interpreter does.
 
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, SystemTime, UNIX_EPOCH};
 
 use anyhow::Result;
 use metewand_protocol::Digest;
@@ -18,11 +20,12 @@ static RECORDING: Mutex<()> = Mutex::new(());
 pub struct Libraries {
     /// The worker's identity apart from these.
     key: Digest,
+    since: SystemTime,
 }
 
 impl Libraries {
     pub fn new(key: Digest) -> Self {
-        Self { key }
+        Self { key, since: SystemTime::now() }
     }
 
     /// Looks at each anew, and gives what belongs in the worker's identity.
@@ -45,6 +48,15 @@ impl Libraries {
         stamp(Path::new(path))
     }
 
+    /// One that has changed during this run may not be what was loaded, and matches no stamp.
+    fn as_loaded(&self, path: &Path) -> Digest {
+        let is_older = path.symlink_metadata().is_ok_and(|file| {
+            let changed = Duration::new(file.ctime() as u64, file.ctime_nsec() as u32);
+            self.since.duration_since(UNIX_EPOCH).is_ok_and(|since| changed <= since)
+        });
+        if is_older { stamp(path) } else { Digest::of(b"") }
+    }
+
     pub fn add(&self, loaded: impl Iterator<Item = PathBuf>, store: &Store) -> Result<()> {
         let mut loaded = loaded.peekable();
         if loaded.peek().is_none() {
@@ -58,7 +70,7 @@ impl Libraries {
             // An upgrade may leave this file be, and point the name that was loaded at another.
             for path in links_to(&library).chain([library.clone()]) {
                 let name = path.to_string_lossy().into_owned();
-                seen.loaded.entry(name).or_insert_with(|| stamp(&path));
+                seen.loaded.entry(name).or_insert_with(|| self.as_loaded(&path));
             }
         }
         if seen.loaded.len() > known {

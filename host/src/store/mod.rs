@@ -75,7 +75,10 @@ impl Store {
                 return Ok(None);
             }
             // Reading a database in this mode takes files beside it, which not everyone may make.
-            let is_at_rest = access(dir, AccessFlags::W_OK).is_err()
+            // One who may not write to it could not remove them, and they would bar its owner.
+            let is_at_rest = access(dir, AccessFlags::W_OK)
+                .and(access(&dir.join(DATABASE), AccessFlags::W_OK))
+                .is_err()
                 && !dir.join(format!("{DATABASE}-wal")).exists();
             let address =
                 percent_encode(dir.join(DATABASE).as_os_str().as_bytes(), NON_ALPHANUMERIC)

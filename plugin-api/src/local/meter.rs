@@ -234,7 +234,8 @@ fn libraries(pid: Pid) -> Vec<PathBuf> {
     let code = maps
         .lines()
         .filter(|line| line.split(' ').nth(1).is_some_and(|rights| rights.contains('x')));
-    code.filter_map(|line| Some(line[line.find('/')?..].into())).collect()
+    code.filter_map(|line| Some(line[line.find('/')?..].trim_end_matches(" (deleted)").into()))
+        .collect()
 }
 
 /// One read from the start gives a file of `/proc` afresh.
