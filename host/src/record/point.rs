@@ -63,26 +63,50 @@ impl StopReason {
 }
 
 impl Point {
+    pub fn quality<'a>(&'a self, ranking: Option<&'a Ranking>) -> Quality<'a> {
+        Quality { verdict: self.verdict, metrics: &self.metrics, ranking }
+    }
+}
+
+/// How good a result is, by the standards of its problem.
+#[derive(Clone, Copy)]
+pub struct Quality<'a> {
+    pub verdict: EvaluationVerdict,
+    pub metrics: &'a Object,
+    pub ranking: Option<&'a Ranking>,
+}
+
+impl Quality<'_> {
     /// The value of the metric that ranks it.
-    pub fn metric(&self, ranking: Option<&Ranking>) -> Option<f64> {
-        as_float(self.metrics.get(&ranking?.metric)?)
+    pub fn metric(self) -> Option<f64> {
+        as_float(self.metrics.get(&self.ranking?.metric)?)
     }
 
-    pub fn has_diverged(&self, ranking: Option<&Ranking>) -> bool {
-        self.metric(ranking).is_some_and(Ranking::is_divergent)
+    pub fn has_diverged(self) -> bool {
+        self.metric().is_some_and(Ranking::is_divergent)
     }
 
     /// Whether it solves the problem, by the evaluator's word and by the target, where there is
     /// either. None if the problem asks only for a valid result, and this is one.
-    pub fn has_reached(&self, ranking: Option<&Ranking>) -> Option<bool> {
+    pub fn has_reached(self) -> Option<bool> {
         let by_target =
-            ranking.zip(self.metric(ranking)).and_then(|(ranking, value)| ranking.reaches(value));
+            self.ranking.zip(self.metric()).and_then(|(ranking, value)| ranking.reaches(value));
         match self.verdict {
-            _ if self.has_diverged(ranking) => Some(false),
+            _ if self.has_diverged() => Some(false),
             EvaluationVerdict::Invalid | EvaluationVerdict::NotReached => Some(false),
             EvaluationVerdict::Reached => by_target.or(Some(true)),
             EvaluationVerdict::NotRequired => by_target,
         }
+    }
+
+    /// Whether a curve that ends in `last` had already come to rest here.
+    pub fn has_settled_on(self, last: Self) -> bool {
+        const TOLERANCE: f64 = 1e-10;
+        self.verdict != EvaluationVerdict::Invalid
+            && match self.metric().zip(last.metric()) {
+                Some((one, other)) => (one - other).abs() <= TOLERANCE * other.abs(),
+                None => self.metrics == last.metrics,
+            }
     }
 }
 

@@ -117,7 +117,7 @@ impl fmt::Display for Series {
 }
 
 /// A name with its parameters, for people: `descent[step=0.1]`.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub struct Label<'a>(pub &'a str, pub &'a Object);
 
 impl fmt::Display for Label<'_> {

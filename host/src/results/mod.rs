@@ -1,12 +1,18 @@
 //! What people and programs get out of the store. Nothing here loads a plugin or runs a worker.
 
 mod diagnosis;
+pub mod figures;
+mod profile;
 mod row;
+mod score;
 mod statistics;
 mod summary;
+mod table;
 mod tally;
 
 pub use diagnosis::{Diagnosis, NoSuchAttempt};
+pub use profile::{Profile, profiles};
 pub use row::Row;
 pub use summary::{Contestant, Group, Summary};
+pub use table::{Cells, Column, legend};
 pub use tally::{Counts, State, Tally};

@@ -69,7 +69,11 @@ impl Counts {
     }
 
     pub fn total(&self) -> u64 {
-        self.ok + self.unsuccessful() + self.not_applicable
+        self.ranked() + self.not_applicable
+    }
+
+    pub fn ranked(&self) -> u64 {
+        self.ok + self.unsuccessful()
     }
 
     pub fn unsuccessful(&self) -> u64 {

@@ -2,15 +2,12 @@
 
 use std::time::Duration;
 
-use metewand_protocol::EvaluationVerdict;
-
 use super::solver::Stride;
 use crate::manifest::Ranking;
 use crate::record::{Budget, Nanos, Point, StopReason};
 
 /// Each point lies this part of the way further on, which bounds the error of a time to target.
 const GROWTH: u64 = 4;
-const TOLERANCE: f64 = 1e-10;
 /// The points span about five times the steps.
 const PATIENCE: Patience = Patience { points: 8, steps: 50 };
 /// To stop short of a target is to call the problem unsolved, so these span about a hundred times.
@@ -76,10 +73,10 @@ impl Pace {
 
 /// Why the points so far leave nothing more to learn, if so.
 pub fn verdict(points: &[Point], ranking: Option<&Ranking>) -> Option<StopReason> {
-    let last = points.last()?;
-    if last.has_diverged(ranking) {
+    let last = points.last()?.quality(ranking);
+    if last.has_diverged() {
         Some(StopReason::Diverged)
-    } else if last.has_reached(ranking) == Some(true) {
+    } else if last.has_reached() == Some(true) {
         Some(StopReason::Target)
     } else {
         has_converged(points, ranking).then_some(StopReason::Converged)
@@ -88,14 +85,10 @@ pub fn verdict(points: &[Point], ranking: Option<&Ranking>) -> Option<StopReason
 
 fn has_converged(points: &[Point], ranking: Option<&Ranking>) -> bool {
     let Some(last) = points.last() else { return false };
-    let has_target = last.has_reached(ranking).is_some();
+    let has_target = last.quality(ranking).has_reached().is_some();
     let patience = if has_target { PATIENCE_FOR_A_TARGET } else { PATIENCE };
     let Some(recent) = points.rchunks_exact(patience.points).next() else { return false };
-    let agrees = |point: &Point| match point.metric(ranking).zip(last.metric(ranking)) {
-        Some((one, other)) => (one - other).abs() <= TOLERANCE * other.abs(),
-        None => point.metrics == last.metrics,
-    };
     let steps = last.control.as_ref().and_then(|control| control.as_u64());
     steps >= Some(patience.steps)
-        && recent.iter().all(|point| point.verdict != EvaluationVerdict::Invalid && agrees(point))
+        && recent.iter().all(|point| point.quality(ranking).has_settled_on(last.quality(ranking)))
 }

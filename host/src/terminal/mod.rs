@@ -1,7 +1,6 @@
 //! Output for people. Text from users and workers passes through [`printable`] on its way.
 
 mod diagnosis;
-mod figures;
 mod forecast;
 mod progress;
 mod summary;
@@ -18,6 +17,9 @@ pub use summary::summary;
 pub use table::Table;
 pub use tally::tally;
 pub use watch::Watch;
+
+/// The columns that tables and paragraphs try to keep within.
+const WIDTH: usize = 110;
 
 const BOLD: anstyle::Style = anstyle::Style::new().bold();
 const DIM: anstyle::Style = anstyle::Style::new().dimmed();
@@ -40,6 +42,14 @@ pub fn printable(text: impl ToString) -> String {
 /// The lines of `text`, each printable and after `indent`.
 fn indented(text: &str, indent: &str) -> String {
     text.lines().map(|line| format!("{indent}{}\n", printable(line))).collect()
+}
+
+/// A printable paragraph, broken between words, with each line after `indent`.
+fn wrapped(text: &str, indent: &str) -> String {
+    let options = textwrap::Options::new(WIDTH - indent.len())
+        .break_words(false)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    indented(&textwrap::fill(&printable(text), options), indent)
 }
 
 /// Writes a line to standard error. A closed one must not end a run.

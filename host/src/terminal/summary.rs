@@ -1,81 +1,83 @@
-//! The closing table of a run.
+//! The closing tables of a run.
 
-use std::collections::BTreeSet;
+use indexmap::IndexMap;
 
-use super::{BOLD, DIM, Table, figures, printable};
-use crate::manifest::Direction;
-use crate::record::Label;
-use crate::results::{Contestant, Counts, Group};
+use super::{BOLD, DIM, Table, YELLOW, printable, wrapped};
+use crate::results::{Contestant, Group, legend};
+
+/// Of a larger field, the table shows this many, and those with an unsuccessful attempt.
+const MOST_ROWS: usize = 20;
+/// Of more groups, those in which nothing went wrong get only their conclusion.
+const MOST_TABLES: usize = 24;
+const MOST_CONCLUSIONS: usize = 60;
 
 pub fn summary(groups: &[Group]) -> String {
-    let tables: String = groups.iter().map(group).collect();
-    let Some(first) = groups.first() else { return tables };
-    let threads: BTreeSet<_> = groups
-        .iter()
-        .flat_map(|group| &group.implementations)
-        .map(|contestant| contestant.threads)
-        .collect();
-    let threads = match threads.first() {
-        Some(1) if threads.len() == 1 => ", on 1 thread".to_owned(),
-        Some(count) if threads.len() == 1 => format!(", on {count} threads"),
-        _ => String::new(),
-    };
-    format!(
-        "{tables}{DIM}Medians of the ok attempts, timed {}{threads}. Ratios compare those that solved every attempt.{DIM:#}\n",
-        first.timing
-    )
-}
-
-fn group(group: &Group) -> String {
-    let metric = group.ranking.as_ref().map_or(String::new(), |ranking| {
-        let (arrow, bound) =
-            if ranking.direction == Direction::Minimize { ('↓', '≤') } else { ('↑', '≥') };
-        match ranking.target {
-            Some(target) => format!("{} {bound} {}", ranking.metric, figures::metric(target)),
-            None => format!("{} {arrow}", ranking.metric),
+    let (mut text, mut left_out) = (String::new(), 0);
+    for (position, group) in groups.iter().enumerate() {
+        let title = printable(group.title());
+        let conclusion = wrapped(&group.conclusion.sentence, "  ");
+        if groups.len() <= MOST_TABLES || group.implementations.iter().any(went_wrong) {
+            text += &format!("{BOLD}{title}{BOLD:#}\n{}{conclusion}\n", table(group));
+        } else if position < MOST_CONCLUSIONS {
+            text += &format!("{BOLD}{title}{BOLD:#}\n{conclusion}");
+        } else {
+            left_out += 1;
         }
-    });
-    let headings =
-        ["implementation", "threads", "time", "min … max", "prepare", "ratio", &metric, "attempts"];
-    let mut table = Table::new(
-        headings
-            .into_iter()
-            .enumerate()
-            .map(|(column, heading)| (heading, (1..7).contains(&column))),
-    );
-    let threads_differ = group
-        .implementations
-        .iter()
-        .any(|contestant| contestant.threads != group.implementations[0].threads);
-    for contestant in &group.implementations {
-        let time = contestant.time_ns;
-        table.push([
-            Label(&contestant.implementation, &contestant.implementation_parameters).to_string(),
-            if threads_differ { contestant.threads.to_string() } else { String::new() },
-            time.map(|time| figures::time(time.median)).unwrap_or_default(),
-            time.filter(|_| contestant.counts.ok > 1)
-                .map(|time| format!("{} … {}", figures::time(time.min), figures::time(time.max)))
-                .unwrap_or_default(),
-            contestant.prepare_time_ns.map(|time| figures::time(time.median)).unwrap_or_default(),
-            contestant.ratio.map(figures::ratio).unwrap_or_default(),
-            contestant.metric.map(|metric| figures::metric(metric.median)).unwrap_or_default(),
-            attempts(contestant),
-        ]);
     }
-    let title = format!(
-        "{} / {}",
-        Label(&group.dataset, &group.dataset_parameters),
-        Label(&group.problem, &group.problem_parameters)
-    );
-    format!("{BOLD}{}{BOLD:#}\n{table}\n", printable(title))
+    if left_out > 0 {
+        text += &format!("… and {left_out} more in which nothing failed.\n");
+    }
+    if groups.len() > MOST_TABLES {
+        text += "`metewand export --format markdown` has every table.\n\n";
+    }
+    format!("{text}{}{DIM}{}{DIM:#}", notes(groups), wrapped(&legend(groups), ""))
 }
 
-fn attempts(contestant: &Contestant) -> String {
-    let mut words =
-        Counts { ok: contestant.counts.ok - contestant.not_reached, ..contestant.counts }
-            .in_words();
-    if contestant.not_reached > 0 {
-        words.push(format!("{} short of the target", contestant.not_reached));
+fn went_wrong(contestant: &Contestant) -> bool {
+    contestant.counts.unsuccessful() + contestant.diverged > 0
+}
+
+fn table(group: &Group) -> String {
+    let field = group.implementations.iter().enumerate();
+    let shown: Vec<_> = field
+        .filter(|(position, one)| {
+            *position < MOST_ROWS || went_wrong(one) || one.ratio == Some(1.0)
+        })
+        .map(|(_, one)| one)
+        .collect();
+    let table = Table::fitted(group.cells_of(&shown));
+    match group.implementations.len() - shown.len() {
+        0 => table.to_string(),
+        more => format!(
+            "{table}  … and {more} more, none failed. `metewand export --format markdown` has them all.\n"
+        ),
     }
-    words.join(", ")
+}
+
+/// Each note once, with the groups that it is about.
+fn notes(groups: &[Group]) -> String {
+    const MOST_NOTES: usize = 12;
+    let mut notes = IndexMap::<_, Vec<_>>::new();
+    for group in groups {
+        group.notes.iter().for_each(|note| notes.entry(note).or_default().push(group));
+    }
+    let line = |(note, about): (&&String, &Vec<&Group>)| {
+        let scope = match about.len() {
+            count if count == groups.len() => String::new(),
+            1 => format!("{}: ", about[0].title()),
+            count => format!("{} and {} more: ", about[0].title(), count - 1),
+        };
+        format!(
+            "{YELLOW}note{YELLOW:#}: {}",
+            wrapped(&format!("{scope}{note}"), "      ").trim_start()
+        )
+    };
+    let mut text: String = notes.iter().take(MOST_NOTES).map(line).collect();
+    if notes.len() > MOST_NOTES {
+        text += &format!(
+            "… and {} more notes, which `metewand report` has.\n",
+            notes.len() - MOST_NOTES
+        );
+    }
+    text
 }

@@ -4,7 +4,8 @@ use std::fmt;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::{DIM, printable};
+use super::{DIM, WIDTH, printable};
+use crate::results::Cells;
 
 /// A longer cell is printed in full, but does not widen the other rows.
 const WIDEST: usize = 60;
@@ -23,24 +24,37 @@ impl Table {
         Self { rows: vec![headings], is_figure }
     }
 
+    /// Gives up columns of intervals, from the right, until it fits or only one is left.
+    pub fn fitted(cells: Cells) -> Self {
+        let mut table = Self::new(cells.columns.iter().map(|it| (&it.heading, it.is_figure)));
+        cells.rows.into_iter().for_each(|row| table.push(row));
+        let intervals: Vec<_> =
+            (0..cells.columns.len()).filter(|&at| cells.columns[at].is_interval).collect();
+        for &column in intervals.iter().skip(1).rev() {
+            if table.widths().iter().map(|(_, width)| width + 2).sum::<usize>() > WIDTH {
+                table.rows.iter_mut().for_each(|row| row[column].clear());
+            }
+        }
+        table
+    }
+
+    /// Each column that has any content, with its width.
+    fn widths(&self) -> Vec<(usize, usize)> {
+        let width = |column: usize| self.rows.iter().map(|row| row[column].width()).max();
+        (0..self.is_figure.len())
+            .filter(|&column| self.rows[1..].iter().any(|row| !row[column].is_empty()))
+            .map(|column| (column, width(column).unwrap_or(0).min(WIDEST)))
+            .collect()
+    }
+
     pub fn push(&mut self, cells: impl IntoIterator<Item = String>) {
         self.rows.push(cells.into_iter().map(printable).collect());
     }
 }
 
-/// A column without any content is left out.
 impl fmt::Display for Table {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let shown = (0..self.is_figure.len())
-            .filter(|&column| self.rows[1..].iter().any(|row| !row[column].is_empty()));
-        let widths: Vec<_> = shown
-            .map(|column| {
-                (
-                    column,
-                    self.rows.iter().map(|row| row[column].width()).max().unwrap_or(0).min(WIDEST),
-                )
-            })
-            .collect();
+        let widths = self.widths();
         for (number, row) in self.rows.iter().enumerate() {
             let mut line = String::new();
             for &(column, width) in &widths {

@@ -1,6 +1,9 @@
 //! Numbers at the precision that a person can use.
 
 pub fn time(nanoseconds: f64) -> String {
+    if nanoseconds.is_infinite() {
+        return "∞".to_owned();
+    }
     let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
     // From 999.5 on, three digits round up to the next unit.
     let (scale, unit) =
@@ -10,6 +13,15 @@ pub fn time(nanoseconds: f64) -> String {
 
 pub fn ratio(value: f64) -> String {
     format!("{}×", significant(value, 3))
+}
+
+/// A confidence level, or a share.
+pub fn percent(fraction: f64) -> String {
+    format!("{}%", (fraction * 1e3).round() / 10.0)
+}
+
+pub fn bytes(count: f64) -> String {
+    bytesize::ByteSize(count as u64).to_string()
 }
 
 pub fn metric(value: f64) -> String {

@@ -1,0 +1,34 @@
+//! The statistics behind every table, plot and verdict. Values may be infinite, but never NaN.
+
+mod contrast;
+mod estimate;
+mod ranks;
+
+use serde::{Serialize, Serializer};
+
+pub use contrast::{Contrast, Pair};
+pub use estimate::{Estimate, median, quantile, sort};
+
+/// The level that intervals aim for, and that a winner needs.
+const CONFIDENCE: f64 = 0.95;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+pub struct Interval {
+    #[serde(serialize_with = "spelled")]
+    pub low: f64,
+    #[serde(serialize_with = "spelled")]
+    pub high: f64,
+    /// How often such an interval holds the true value. Few values allow only a low level.
+    pub level: f64,
+}
+
+impl Interval {
+    pub fn is_confident(&self) -> bool {
+        self.level >= CONFIDENCE
+    }
+}
+
+/// Writes the infinities as exported rows do, where plain JSON would have `null`.
+pub fn spelled<S: Serializer>(value: &f64, serializer: S) -> Result<S::Ok, S::Error> {
+    crate::record::from_float(*value).serialize(serializer)
+}

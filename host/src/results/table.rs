@@ -1,0 +1,156 @@
+//! The summary table as plain text in cells, for every medium to lay out and escape.
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+use super::statistics::Interval;
+use super::{Contestant, Counts, Group, figures};
+use crate::manifest::Direction;
+
+/// Beyond ASCII, the cells themselves use only `µ × … ∞ ≤ ≥ ↓ ↑`.
+#[derive(Serialize)]
+pub struct Cells {
+    pub title: String,
+    pub columns: Vec<Column>,
+    pub rows: Vec<Vec<String>>,
+}
+
+#[derive(Serialize)]
+pub struct Column {
+    pub heading: String,
+    /// Figures align to the right.
+    pub is_figure: bool,
+    /// Whether it holds the intervals of the column before it.
+    pub is_interval: bool,
+}
+
+impl Cells {
+    pub fn new(title: String, rows: usize) -> Self {
+        Self { title, columns: Vec::new(), rows: vec![Vec::new(); rows] }
+    }
+
+    /// Adds a column, unless all its cells are empty.
+    pub fn column(
+        &mut self,
+        heading: &str,
+        is_figure: bool,
+        cells: impl Iterator<Item = Option<String>>,
+    ) {
+        self.push(Column { heading: heading.to_owned(), is_figure, is_interval: false }, cells);
+    }
+
+    fn push(&mut self, column: Column, cells: impl Iterator<Item = Option<String>>) {
+        let cells: Vec<_> = cells.collect();
+        if cells.iter().any(Option::is_some) {
+            self.columns.push(column);
+            self.rows
+                .iter_mut()
+                .zip(cells)
+                .for_each(|(row, cell)| row.push(cell.unwrap_or_default()));
+        }
+    }
+
+    /// Adds a column of intervals. Their level heads it if they share one, or else follows each.
+    pub fn intervals(
+        &mut self,
+        figure: fn(f64) -> String,
+        cells: impl Iterator<Item = Option<Interval>> + Clone,
+    ) {
+        let level = |interval: Interval| figures::percent(interval.level);
+        let levels: BTreeSet<_> = cells.clone().flatten().map(level).collect();
+        let shared = levels.first().filter(|_| levels.len() == 1);
+        let cell = |interval: Interval| {
+            let ends = format!("{} … {}", figure(interval.low), figure(interval.high));
+            if shared.is_some() { ends } else { format!("{ends} ({})", level(interval)) }
+        };
+        let heading = shared.map_or("interval".to_owned(), |level| format!("{level} interval"));
+        let column = Column { heading, is_figure: true, is_interval: true };
+        self.push(column, cells.map(|interval| interval.map(cell)));
+    }
+}
+
+impl Group {
+    /// One row for each of `implementations`, in their order.
+    pub fn cells(&self) -> Cells {
+        self.cells_of(&self.implementations.iter().collect::<Vec<_>>())
+    }
+
+    pub fn cells_of(&self, field: &[&Contestant]) -> Cells {
+        let (mut table, all) = (Cells::new(self.title(), field.len()), || field.iter());
+        let threads_differ = all().any(|one| one.threads != field[0].threads);
+        let time = if self.has_target { "time to target" } else { "time" };
+        table.column("implementation", false, all().map(|one| Some(one.label().to_string())));
+        table.column(
+            "threads",
+            true,
+            all().map(|one| threads_differ.then(|| one.threads.to_string())),
+        );
+        table.column(time, true, all().map(|one| Some(figures::time(one.time_ns?.median))));
+        table.intervals(figures::time, all().map(|one| one.time_ns?.interval));
+        table.column(
+            "prepare",
+            true,
+            all().map(|one| Some(figures::time(one.prepare_time_ns?.median))),
+        );
+        table.column("ratio", true, all().map(|one| one.ratio.map(figures::ratio)));
+        table.intervals(figures::ratio, all().map(|one| one.ratio_interval));
+        table.column(
+            &self.metric_heading(),
+            true,
+            all().map(|one| Some(metric(one.metric?.median))),
+        );
+        table.intervals(metric, all().map(|one| one.metric?.interval));
+        table.column("attempts", false, all().map(|one| Some(attempts(one))));
+        table
+    }
+
+    fn metric_heading(&self) -> String {
+        let Some(ranking) = &self.ranking else { return String::new() };
+        let (arrow, bound) =
+            if ranking.direction == Direction::Minimize { ('↓', '≤') } else { ('↑', '≥') };
+        match ranking.target {
+            Some(target) => format!("{} {bound} {}", ranking.metric, figures::metric(target)),
+            None => format!("{} {arrow}", ranking.metric),
+        }
+    }
+}
+
+/// How to read the tables of these groups.
+pub fn legend(groups: &[Group]) -> String {
+    let Some(first) = groups.first() else { return String::new() };
+    let threads: BTreeSet<_> =
+        groups.iter().flat_map(|group| &group.implementations).map(|one| one.threads).collect();
+    let threads = match threads.first() {
+        Some(1) if threads.len() == 1 => ", on 1 thread".to_owned(),
+        Some(count) if threads.len() == 1 => format!(", on {count} threads"),
+        _ => String::new(),
+    };
+    format!(
+        "Medians with confidence intervals, timed {}{threads}. An unsolved attempt counts as infinitely slow. Ratios compare those that solved every attempt.",
+        first.timing
+    )
+}
+
+fn metric(value: f64) -> String {
+    if value.is_finite() { figures::metric(value) } else { "diverged".to_owned() }
+}
+
+fn attempts(one: &Contestant) -> String {
+    let mut words = Counts { ok: one.solved, ..one.counts }.in_words();
+    match one.not_reached {
+        0 => {}
+        count if count <= one.diverged => words.push(format!("{count} diverged")),
+        count => words.push(format!("{count} short of the target")),
+    }
+    let mut ends: BTreeSet<_> =
+        one.stop_reasons.keys().map(|end| end.to_string().replace('_', " ")).collect();
+    ends.extend((one.diverged > 0).then(|| "diverged".to_owned()));
+    ends.retain(|end| {
+        !words.iter().any(|counted| counted.split_once(' ').is_some_and(|(_, word)| word == end))
+    });
+    match Vec::from_iter(ends).join(", ") {
+        ends if ends.is_empty() => words.join(", "),
+        ends => format!("{} ({ends})", words.join(", ")),
+    }
+}
