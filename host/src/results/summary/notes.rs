@@ -51,7 +51,7 @@ impl Circumstances {
         let attempt = &stored.attempt;
         let is_ok = attempt.outcome.status() == Status::Ok;
         let Some(point) = attempt.points.last().filter(|_| is_ok) else { return };
-        self.machine.see(&context.machine);
+        self.machine.see(&stored.run.machine_kind);
         self.contract.see(&context.problem_contract_id);
         self.timing.see(&context.timing);
         self.run.see(&stored.run.id);
