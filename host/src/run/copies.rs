@@ -10,10 +10,12 @@ use super::Run;
 use super::supply::Posed;
 use super::working_copy::WorkingCopy;
 use crate::record::{Dataset, Failure, Fault, Phase};
+use crate::system::Seat;
 use crate::worker::Halted;
 
 pub struct Copies<'a> {
     run: &'a Run<'a>,
+    seat: &'a Seat,
     /// Hold the copies. Only evaluators are given the second.
     pub public_folder: PathBuf,
     pub whole_folder: PathBuf,
@@ -29,9 +31,10 @@ pub struct Views {
 }
 
 impl<'a> Copies<'a> {
-    pub fn new(run: &'a Run<'a>) -> Result<Self> {
+    pub fn new(run: &'a Run<'a>, seat: &'a Seat) -> Result<Self> {
         Ok(Self {
             run,
+            seat,
             public_folder: run.scratch.folder("datasets")?,
             whole_folder: run.scratch.folder("answers")?,
             public: None,
@@ -40,7 +43,7 @@ impl<'a> Copies<'a> {
     }
 
     pub fn public(&mut self, dataset: &Arc<Dataset>) -> Result<&WorkingCopy> {
-        hold(&mut self.public, dataset, &self.public_folder, self.run)
+        hold(&mut self.public, dataset, &self.public_folder, self.run, self.seat)
     }
 
     pub fn views(&mut self, posed: &Posed) -> Result<Views> {
@@ -50,7 +53,7 @@ impl<'a> Copies<'a> {
             self.whole = None;
             public.clone()
         } else {
-            text(hold(&mut self.whole, &posed.whole, &self.whole_folder, self.run)?)
+            text(hold(&mut self.whole, &posed.whole, &self.whole_folder, self.run, self.seat)?)
         };
         Ok(Views { public, whole, manifest: posed.whole.manifest.clone() })
     }
@@ -77,6 +80,7 @@ fn hold<'c>(
     dataset: &Arc<Dataset>,
     folder: &std::path::Path,
     run: &Run,
+    seat: &Seat,
 ) -> Result<&'c WorkingCopy> {
     let copy = match slot
         .take()
@@ -86,7 +90,10 @@ fn hold<'c>(
             copy.dataset = dataset.clone();
             copy
         }
-        None => WorkingCopy::new(dataset.clone(), run.scratch.name(folder, "dataset"), run.store)?,
+        None => {
+            seat.spread();
+            WorkingCopy::new(dataset.clone(), run.scratch.name(folder, "dataset"), run.store)?
+        }
     };
     Ok(slot.insert(copy))
 }

@@ -113,6 +113,7 @@ impl<'a> Job<'a> {
             .call(Phase::Materialize, &request)
             .map_err(|halt| self.run.scratch.unless_full(halt));
         self.pool.end(&mut worker, answer.is_ok(), logs)?;
+        self.pool.seat.spread();
         let manifest = answer?.response.dataset.manifest;
         let output = verifier.accept::<DatasetManifest>(&worker.output, &manifest)?;
         Ok(inventory::publish(

@@ -32,7 +32,7 @@ pub struct Job<'a> {
 impl<'a> Job<'a> {
     pub fn new(run: &'a Run<'a>, seat: &'a Seat) -> anyhow::Result<Self> {
         let (copies, last_took) =
-            (Copies::new(run)?, vec![Duration::MAX; run.cast.implementations.len()]);
+            (Copies::new(run, seat)?, vec![Duration::MAX; run.cast.implementations.len()]);
         Ok(Self {
             run,
             pool: Pool::new(run, seat, &copies)?,

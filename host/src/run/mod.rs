@@ -110,6 +110,7 @@ struct Run<'a> {
     store: &'a Store,
     scratch: Scratch,
     signals: Signals,
+    launching: Mutex<()>,
     /// A limit on every request, in place of the manifest's.
     patience: Option<Duration>,
     emit: Emit<'a>,
@@ -213,7 +214,17 @@ impl<'a> Run<'a> {
         };
         let cast = Cast::new(order, site)?;
         let record = RunRecord { plan: identity(&(record.plan, cast.written())), ..record };
-        Ok(Self { cast, order, record, store, scratch, signals, patience: None, emit })
+        Ok(Self {
+            cast,
+            order,
+            record,
+            store,
+            scratch,
+            signals,
+            launching: Mutex::new(()),
+            patience: None,
+            emit,
+        })
     }
 
     fn benchmark(&self) -> &'a Benchmark {

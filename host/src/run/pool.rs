@@ -19,7 +19,7 @@ const MOST_IDLE: usize = 32;
 
 pub struct Pool<'a> {
     run: &'a Run<'a>,
-    seat: &'a Seat,
+    pub seat: &'a Seat,
     idle: Vec<Worker<'a>>,
     sources: HashMap<&'a Key, Sources>,
     /// Workers that never answered `hello`. Waiting for that once is enough.
@@ -80,6 +80,9 @@ impl<'a> Pool<'a> {
         let Run { scratch, signals, emit, .. } = self.run;
         let parent =
             if blueprint.role() == Role::Implementation { &self.results } else { &self.others };
+        // A program cannot be started while a fork made by another job still holds it open for writing.
+        let launching =
+            self.run.launching.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         let sources =
             Sources::pristine(self.sources.remove(&blueprint.declared.key), blueprint, self.run)?;
         let working = sources.working_dir.clone();
@@ -102,6 +105,7 @@ impl<'a> Pool<'a> {
             },
             signals,
         )?;
+        drop(launching);
         worker.timeout = self.run.patience.or(worker.timeout);
         match worker.greet(self.run.benchmark().handshake_timeout) {
             Ok(sdk) => emit(Event::Greeted { definition: blueprint.id, sdk })?,

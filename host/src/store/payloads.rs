@@ -14,6 +14,7 @@ use rusqlite::OptionalExtension;
 
 use super::Store;
 use crate::record::{Log, StoredResult, Tree, TreeFile, tree_of};
+use crate::system::copy_and_hash;
 
 const LARGEST_ROW: u64 = 256 << 10;
 pub const PARTIAL: &str = "metewand-partial-";
@@ -25,8 +26,10 @@ impl Store {
         if bytes.len() as u64 <= LARGEST_ROW {
             let insert = "INSERT OR IGNORE INTO payloads VALUES (?, ?)";
             self.write(insert, (digest.as_bytes(), bytes))?;
-        } else if !self.payload_path(digest).exists() {
-            self.write_payload(bytes, None)?;
+        } else if self.is_writable() && !self.payload_path(digest).exists() {
+            self.write_payload(None, |mut to| {
+                to.write_all(bytes).and_then(|()| to.sync_data()).map(|()| digest)
+            })?;
         }
         Ok(digest)
     }
@@ -44,14 +47,15 @@ impl Store {
             file.take(size).read_to_end(&mut bytes)?;
             return self.keep_bytes(&bytes);
         }
-        if expected.is_some_and(|digest| self.payload_path(digest).exists()) {
+        if !self.is_writable() || expected.is_some_and(|digest| self.payload_path(digest).exists())
+        {
             let (digest, _) = Digest::of_reader(file.take(size))?;
-            if Some(digest) == expected {
+            if !self.is_writable() || Some(digest) == expected {
                 return Ok(digest);
             }
             file.rewind()?;
         }
-        self.write_payload(file.take(size), expected)
+        self.write_payload(expected, |to| copy_and_hash(file, size, to, true))
     }
 
     pub fn keep_logs(&self, logs: &[Log]) -> Result<Option<Digest>> {
@@ -95,9 +99,18 @@ impl Store {
             let write = || {
                 fs::create_dir_all(path.parent().unwrap_or(dir))?;
                 let mode = if entry.executable { 0o755 } else { 0o644 };
-                self.copy_payload(
+                let to = File::options()
+                    .read(true)
+                    .write(true)
+                    .create_new(true)
+                    .mode(mode)
+                    .open(&path)?;
+                if entry.size_bytes <= LARGEST_ROW {
+                    return self.copy_payload(entry.sha256, to);
+                }
+                self.require_intact(
                     entry.sha256,
-                    File::options().write(true).create_new(true).mode(mode).open(&path)?,
+                    copy_and_hash(&self.open_payload(entry.sha256)?, entry.size_bytes, &to, false)?,
                 )
             };
             write().with_context(|| format!("cannot write {}", path.display()))?;
@@ -112,16 +125,20 @@ impl Store {
             .prepare_cached(select)?
             .query_row([digest.as_bytes()], |row| row.get(0))
             .optional()?;
-        let path = self.payload_path(digest);
         let copied = match row {
             Some(bytes) => copy(&bytes[..], to)?,
-            None => copy(
-                File::open(&path)
-                    .with_context(|| format!("the store has lost {}", path.display()))?,
-                to,
-            )?,
+            None => copy(self.open_payload(digest)?, to)?,
         };
-        if copied == digest {
+        self.require_intact(digest, copied)
+    }
+
+    fn open_payload(&self, digest: Digest) -> Result<File> {
+        let path = self.payload_path(digest);
+        File::open(&path).with_context(|| format!("the store has lost {}", path.display()))
+    }
+
+    fn require_intact(&self, digest: Digest, found: Digest) -> Result<()> {
+        if found == digest {
             return Ok(());
         }
         ensure!(self.is_writable(), "the stored copy {digest} is damaged");
@@ -141,21 +158,21 @@ impl Store {
     }
 
     /// Bytes that are not the `expected` ones are not kept.
-    fn write_payload(&self, bytes: impl Read, expected: Option<Digest>) -> Result<Digest> {
-        if !self.is_writable() {
-            return Ok(Digest::of_reader(bytes)?.0);
-        }
+    fn write_payload(
+        &self,
+        expected: Option<Digest>,
+        fill_and_sync: impl FnOnce(&File) -> io::Result<Digest>,
+    ) -> Result<Digest> {
         let folder = self.dir.join(FOLDER);
         let write = || -> io::Result<Digest> {
             fs::create_dir_all(&folder)?;
-            let mut file = tempfile::Builder::new()
+            let file = tempfile::Builder::new()
                 .prefix(PARTIAL)
                 .make_in(&folder, |path| File::create_new(path))?;
-            let digest = copy(bytes, &mut file)?;
+            let digest = fill_and_sync(file.as_file())?;
             if expected.is_some_and(|expected| expected != digest) {
                 return Ok(digest);
             }
-            file.as_file().sync_data()?;
             file.persist(self.payload_path(digest))?;
             File::open(&folder)?.sync_all()?;
             Ok(digest)
@@ -175,14 +192,11 @@ impl Store {
 
     /// Takes over one of the large payloads of `other`.
     pub(super) fn copy_from(&self, other: &Self, digest: Digest) -> Result<()> {
-        let path = other.payload_path(digest);
-        ensure!(
-            self.payload_path(digest).exists()
-                || self.write_payload(File::open(&path)?, Some(digest))? == digest,
-            "{} is damaged",
-            path.display()
-        );
-        Ok(())
+        if self.payload_path(digest).exists() {
+            return Ok(());
+        }
+        let file = other.open_payload(digest)?;
+        other.require_intact(digest, self.keep_file(&file, file.metadata()?.len(), Some(digest))?)
     }
 
     pub(super) fn payload_path(&self, digest: Digest) -> PathBuf {

@@ -1,6 +1,6 @@
 //! The cores that a run's jobs have to themselves, and where the host sits meanwhile.
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicU8, Ordering};
 
 use super::platform::{self, Claim};
 
@@ -9,9 +9,14 @@ pub struct Seat {
     pub cores: Vec<usize>,
     /// Those that no job of this run has.
     spare: Vec<usize>,
-    is_aside: AtomicBool,
+    /// Where the job's thread is: one of the constants below.
+    position: AtomicU8,
     _claims: Vec<Claim>,
 }
+
+const ANYWHERE: u8 = 0;
+const BESIDE: u8 = 1;
+const ASIDE: u8 = 2;
 
 /// Takes the cores that the fewest other runs on this machine have taken.
 pub fn seats(jobs: usize, each: usize) -> Vec<Seat> {
@@ -30,7 +35,7 @@ pub fn seats(jobs: usize, each: usize) -> Vec<Seat> {
     let seat = |(cores, claims): (_, Vec<_>)| Seat {
         cores,
         spare: free.clone(),
-        is_aside: AtomicBool::new(true),
+        position: AtomicU8::new(ANYWHERE),
         _claims: claims.into_iter().flatten().collect(),
     };
     taken.into_iter().map(seat).collect()
@@ -40,15 +45,22 @@ impl Seat {
     /// Moves the calling thread onto the job's cores. Handing over to a worker on the same core
     /// takes a quarter of the time of waking another, and the host sleeps until the answer.
     pub fn sit_beside(&self) {
-        if self.is_aside.swap(false, Ordering::Relaxed) {
-            platform::move_to(&self.cores);
-        }
+        self.take(BESIDE, &self.cores);
     }
 
     /// Moves it off them, if there are others, for work that falls within a timed interval.
     pub fn step_aside(&self) {
-        if !self.spare.is_empty() && !self.is_aside.swap(true, Ordering::Relaxed) {
-            platform::move_to(&self.spare);
+        self.take(ASIDE, &self.spare);
+    }
+
+    /// Lets the calling thread, and those that it starts, use the spare cores too.
+    pub fn spread(&self) {
+        self.take(ANYWHERE, &self.with_spare());
+    }
+
+    fn take(&self, position: u8, cores: &[usize]) {
+        if !cores.is_empty() && self.position.swap(position, Ordering::Relaxed) != position {
+            platform::move_to(cores);
         }
     }
 

@@ -125,6 +125,19 @@ pub fn move_to(cores: &[usize]) {
         .and_then(|()| sched_setaffinity(Pid::from_raw(0), &set));
 }
 
+/// Has the disk begin on a part of the file, so that the sync at the end finds little to wait for.
+pub fn start_writeback(file: &File, offset: u64, length: u64) {
+    // SAFETY: it takes integers, and a descriptor that `file` keeps open.
+    unsafe {
+        libc::sync_file_range(
+            file.as_raw_fd(),
+            offset as _,
+            length as _,
+            libc::SYNC_FILE_RANGE_WRITE,
+        )
+    };
+}
+
 /// Makes this process the parent of any descendant that loses its own.
 pub fn adopt_orphans() {
     let _ = nix::sys::prctl::set_child_subreaper(true);

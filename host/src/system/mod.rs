@@ -1,6 +1,7 @@
 //! What the host needs from the operating system. All that is Linux-only lies behind `platform`,
 //! so that another Unix loses speed and figures rather than the build.
 
+mod copy;
 mod cores;
 mod folder;
 mod machine;
@@ -12,6 +13,7 @@ mod tree_stamp;
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod platform;
 
+pub use copy::copy_and_hash;
 pub use cores::{Seat, seats};
 pub use folder::{empty_folder, is_full, private_folder, remove_tree};
 pub use machine::{git_commit, machine};

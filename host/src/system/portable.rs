@@ -35,6 +35,8 @@ pub fn claim(_: usize, _: u32) -> Option<Claim> {
 
 pub fn move_to(_: &[usize]) {}
 
+pub fn start_writeback(_: &File, _: u64, _: u64) {}
+
 pub fn adopt_orphans() {}
 
 pub fn processor() -> Option<String> {
