@@ -14,7 +14,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         assert_eq!(MetricsEnvelope::parse(&metrics.to_bytes().unwrap()), Ok(metrics));
     }
     if let Ok(result) = ResultEnvelope::parse(bytes) {
-        let mut parts = result.files.iter().flat_map(|file| Path::new(file.path.as_str()).components());
+        let mut parts =
+            result.files.iter().flat_map(|file| Path::new(file.path.as_str()).components());
         assert!(parts.all(|part| matches!(part, Component::Normal(_))));
         assert_eq!(ResultEnvelope::parse(&result.to_bytes().unwrap()), Ok(result));
     }

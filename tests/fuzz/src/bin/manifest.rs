@@ -20,7 +20,10 @@ static FOLDER: LazyLock<tempfile::TempDir> = LazyLock::new(|| tempfile::tempdir(
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     // A glob that leaves the folder could walk the whole machine.
-    if ["\"/", "'/", "../", "..'", "..\"", "\\u", "\\x"].iter().any(|way_out| text.contains(way_out)) {
+    if ["\"/", "'/", "../", "..'", "..\"", "\\u", "\\x"]
+        .iter()
+        .any(|way_out| text.contains(way_out))
+    {
         return;
     }
     let write = |name, text| fs::write(FOLDER.path().join(name), text).unwrap();
@@ -29,5 +32,8 @@ libfuzzer_sys::fuzz_target!(|text: &str| {
     write("a.py", text);
     write("a.R", text);
     write("metewand.toml", if text.len().is_multiple_of(4) { AROUND_SCRIPTS } else { text });
-    let _ = manifest::Benchmark::load(FOLDER.path(), &Vec::from_iter(text.parse().ok().filter(|_| text.len() < 60)));
+    let _ = manifest::Benchmark::load(
+        FOLDER.path(),
+        &Vec::from_iter(text.parse().ok().filter(|_| text.len() < 60)),
+    );
 });
