@@ -121,7 +121,13 @@ fn the_extension_gives_the_format_unless_one_is_named() {
         bench.start(&[&["export", "--to"], options].concat()).wait(0);
         fs::read(bench.dir.join(options[0])).unwrap()
     };
-    for (file, format) in [("a.jsonl", "jsonl"), ("a", "jsonl"), ("a.CSV", "csv")] {
+    for (file, format) in [
+        ("a.jsonl", "jsonl"),
+        ("a", "jsonl"),
+        ("a.CSV", "csv"),
+        ("a.md", "markdown"),
+        ("a.tex", "latex"),
+    ] {
         assert_eq!(written(&[file]), export(&bench, format).as_bytes(), "{file}");
     }
     assert_eq!(written(&["b.jsonl", "--format", "csv"]), written(&["a.csv"]));
@@ -200,10 +206,91 @@ fn a_terminal_gets_neither_parquet_nor_escapes() {
 #[test]
 fn a_reader_that_leaves_is_no_error() {
     let bench = plain();
-    for format in ["jsonl", "csv", "parquet"] {
+    for format in ["jsonl", "csv", "parquet", "markdown", "latex"] {
         let (_, writer) = std::io::pipe().unwrap();
         let output = bench.metewand().args(["export", "--format", format]).stdout(writer).output();
         let output = output.unwrap();
         assert!(output.status.success() && output.stderr.is_empty(), "{format}: {output:?}");
+    }
+}
+
+/// Names that mean something in Markdown or LaTeX, and an implementation that fails.
+fn marked_up() -> Bench {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let long = "n".repeat(300);
+    let names = [
+        "=1+1",
+        "</script><b>",
+        "a_b & 5%",
+        "a|b",
+        "[x]",
+        "*",
+        "--fast",
+        "two\nlines",
+        r#"\end{x} $#~^`""#,
+        "Ångström ą λ 名 😀",
+        &long,
+    ];
+    let named = names.map(|name| format!("{} = {{}}\n", json!(name))).concat();
+    let manifest = format!(
+        "datasets.'50% #1' = {{}}\nproblems.sum = {{ metric = 'error', target = 0 }}\nrun.repetitions = 2
+        [implementations]\n{named}broken.parameters.execute = 'fail'"
+    );
+    bench.run(&manifest, 1);
+    bench
+}
+
+#[test]
+fn the_summary_table_keeps_names_as_text_and_shows_failures() {
+    let bench = marked_up();
+    let markdown = export(&bench, "markdown");
+    let names =
+        ["| =1+1 |", r"| \</script\>\<b\> |", r"| a\_b \& 5% |", r"| a\|b |", r"| two\\nlines |"];
+    assert_mentions(
+        &markdown,
+        &[
+            &names[..],
+            &[
+                r"### 50% \#1 / sum",
+                r"| broken\[execute=fail\] |",
+                "2 failed",
+                "\nNo winner: ",
+                "\nMedians",
+            ],
+        ]
+        .concat(),
+    );
+    let table = markdown.lines().filter(|line| line.starts_with('|'));
+    let widths: Vec<_> = table.map(|line| line.matches(" | ").count()).collect();
+    assert_eq!(widths, [widths[0]; 14]);
+
+    let latex = export(&bench, "latex");
+    let names = [
+        "\n=1+1 &",
+        r"\textless{}/script\textgreater{}",
+        r"a\_b \& 5\% &",
+        "{}[x] &",
+        "-{}-fast &",
+    ];
+    assert_mentions(
+        &latex,
+        &[&names[..], &[r"50\% \#1 / sum", "Ångström", "2 failed", "\nNo winner: "]].concat(),
+    );
+}
+
+#[test]
+#[ignore = "needs pdflatex and booktabs"]
+fn the_latex_table_compiles() {
+    let bench = marked_up();
+    bench.start(&["export", "--to", "table.tex"]).wait(0);
+    for packages in ["booktabs", "booktabs,graphicx"] {
+        let body = r"\begin{document}\input{table}\end{document}";
+        bench.file(
+            "paper.tex",
+            format!(r"\documentclass{{article}}\usepackage{{{packages}}}{body}"),
+        );
+        let arguments = ["-interaction=nonstopmode", "-halt-on-error", "paper.tex"];
+        let output = Running::start(bench.command("pdflatex").args(arguments)).wait(0);
+        assert_mentions(&output.stdout, &["Output written on paper.pdf"]);
     }
 }

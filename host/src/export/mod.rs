@@ -4,13 +4,15 @@ mod cell;
 mod columns;
 mod csv;
 mod jsonl;
+mod latex;
+mod markdown;
 mod parquet;
 
 use std::io::Write;
 
 use anyhow::Result;
 
-use crate::results::Row;
+use crate::results::{Group, Row, Summary};
 use crate::store::Store;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -21,6 +23,10 @@ pub enum Format {
     Csv,
     /// The same columns, with their types
     Parquet,
+    /// The summary table
+    Markdown,
+    /// The summary table, for a document that uses booktabs
+    Latex,
 }
 
 impl Format {
@@ -29,6 +35,8 @@ impl Format {
             "jsonl" | "ndjson" => Some(Self::Jsonl),
             "csv" => Some(Self::Csv),
             "parquet" => Some(Self::Parquet),
+            "md" => Some(Self::Markdown),
+            "tex" => Some(Self::Latex),
             _ => None,
         }
     }
@@ -38,10 +46,26 @@ impl Format {
             Self::Jsonl => jsonl::write(store, to),
             Self::Csv => csv::write(store, to, is_terminal),
             Self::Parquet => parquet::write(store, to),
+            Self::Markdown => Ok(markdown::write(&groups(store)?, to)?),
+            Self::Latex => Ok(latex::write(&groups(store)?, to)?),
         }
     }
 }
 
 fn each_row(store: &Store, mut visitor: impl FnMut(&Row) -> Result<()>) -> Result<()> {
     store.visit(|series, stored| Row::all(series, &stored).try_for_each(|row| visitor(&row)))
+}
+
+fn groups(store: &Store) -> Result<Vec<Group>> {
+    let mut summary = Summary::default();
+    store.visit(|series, stored| {
+        summary.add(series, &stored);
+        Ok(())
+    })?;
+    Ok(summary.finish())
+}
+
+/// What is said below a group's table.
+fn sentences(group: &Group) -> impl Iterator<Item = &String> {
+    [&group.conclusion.sentence].into_iter().chain(&group.notes)
 }
