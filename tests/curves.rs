@@ -287,3 +287,18 @@ fn a_curve_is_reused_until_its_budget_or_its_controls_change() {
     assert_curve(&other.of("restarting"), json!([1000, 250]), "finished");
     assert_eq!(other.of("stepping"), shorter.of("stepping"));
 }
+
+#[test]
+fn a_restarting_solver_is_not_started_again_once_a_point_has_used_the_budget() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.file(
+        "bench.py",
+        "def make(): return {}\ndef solve(n): return {'n': n}\ndef judge(n): return {'n': n}",
+    );
+    let manifest = "
+        datasets.d.function = 'bench.py:make'
+        problems.p.evaluator.function = 'bench.py:judge'
+        implementations.i = { function = 'bench.py:solve', curve.n = [1, 2, 3] }
+        run.max_time = '1ns'";
+    assert_eq!(column(&bench.run(manifest, 0).rows, "/stop_reason"), ["time_budget"]);
+}

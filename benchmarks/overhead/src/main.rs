@@ -22,7 +22,7 @@ use crate::host::Host;
 #[command(args_conflicts_with_subcommands = true)]
 struct Arguments {
     /// The comparisons to make [default: all]
-    #[arg(value_parser = PossibleValuesParser::new(comparisons::ALL.iter().map(|each| each.name)))]
+    #[arg(value_parser = PossibleValuesParser::new(comparisons::all().map(|each| each.name)))]
     names: Vec<String>,
     /// How many times to run each side
     #[arg(long, default_value = "7")]
@@ -64,7 +64,7 @@ fn compare(names: &[String], runs: NonZeroUsize) -> Result<()> {
     );
     let host = Host::build()?;
     let mut rows = Vec::new();
-    for comparison in comparisons::ALL {
+    for comparison in comparisons::all() {
         if names.is_empty() || names.iter().any(|name| name == comparison.name) {
             let is_possible = comparison.needs.is_none_or(|program| which::which(program).is_ok());
             let medians = is_possible

@@ -50,6 +50,10 @@ impl Trial<'_, '_> {
         let setup_time = self.solver.set_up(self.setup_key)?;
         let start_time = self.solver.worker.start_time + applicability_time;
         for control in controls(&context.curve) {
+            if self.attempt.points.last().is_some_and(|last| last.time >= context.budget.time) {
+                self.attempt.stop_reason = Some(StopReason::TimeBudget);
+                break;
+            }
             let prepare_time = setup_time + self.solver.prepare(control, setup_time)?;
             self.attempt.prepare_time.get_or_insert(prepare_time.into());
             // The clock is a sum of intervals, which leaves out the host's own work between them.

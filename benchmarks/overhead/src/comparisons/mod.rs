@@ -1,15 +1,21 @@
 //! The rows of the table, one file for each topic.
 
+mod afterwards;
 mod attempt;
 mod benchopt;
 mod dataset;
+mod growth;
 pub mod jobs;
 mod loaded_plugins;
 mod sdks;
 
 use crate::comparison::Comparison;
 
-pub const ALL: &[Comparison] = &[
+pub fn all() -> impl Iterator<Item = &'static Comparison> {
+    TARGETS.iter().chain(afterwards::ALL).chain(growth::ALL)
+}
+
+const TARGETS: &[Comparison] = &[
     benchopt::MANY,
     benchopt::GRID,
     benchopt::ONE,
