@@ -35,6 +35,7 @@ mod programs;
 mod r;
 mod resources;
 mod resuming;
+mod report;
 mod reuse;
 mod sandbox;
 mod scaffolding;

@@ -17,6 +17,7 @@ mod plugins;
 mod program;
 mod provision;
 mod record;
+mod report;
 mod results;
 mod run;
 mod scaffold;

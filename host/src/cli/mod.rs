@@ -13,6 +13,7 @@ mod options;
 mod order;
 mod plan;
 mod plugins;
+mod report;
 mod run;
 mod runs;
 mod scaffold;
@@ -51,6 +52,7 @@ enum Command {
     Status(status::Status),
     Explain(explain::Explain),
     Export(export::Export),
+    Report(report::Report),
     Extract(extract::Extract),
     Merge(merge::Merge),
     Runs(runs::Runs),
@@ -88,6 +90,7 @@ pub fn main() -> ExitCode {
         Command::Extract(command) => command.execute(output),
         Command::Merge(command) => command.execute(output),
         Command::SlurmTask { task } => crate::slurm::task::run(task).map(|()| Exit::Success),
+        Command::Report(command) => command.execute(output),
         Command::Runs(command) => command.execute(output),
         Command::Clean(command) => command.execute(output),
         Command::Check(command) => command.execute(output),

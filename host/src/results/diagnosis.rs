@@ -43,6 +43,20 @@ pub enum NoSuchAttempt {
     Ambiguous(String, String, String),
 }
 
+impl WorkerProvenance {
+    pub fn of(store: &Store, definition: Digest) -> Result<Self> {
+        let (definition, sdk) = store.definition(definition)?;
+        Ok(Self {
+            form: definition.form,
+            sdk,
+            sources: definition.sources.into_iter().map(|(name, file)| (name, file.sha256)).collect(),
+            packages: packages(definition.installed.keys()),
+            installed: definition.installed,
+            plugins: definition.plugins,
+        })
+    }
+}
+
 impl Diagnosis {
     pub fn of(store: &Store, prefix: &str) -> Result<Self> {
         let mut found = store.find(prefix, 2)?.into_iter();
@@ -59,22 +73,7 @@ impl Diagnosis {
             ("implementation", context.implementation_definition),
             ("evaluator", context.evaluator_definition),
         ];
-        let workers = definitions.into_iter().map(|(role, digest)| {
-            let (definition, sdk) = store.definition(digest)?;
-            let sources =
-                definition.sources.into_iter().map(|(name, file)| (name, file.sha256)).collect();
-            Ok((
-                role,
-                WorkerProvenance {
-                    form: definition.form,
-                    sdk,
-                    sources,
-                    packages: packages(definition.installed.keys()),
-                    installed: definition.installed,
-                    plugins: definition.plugins,
-                },
-            ))
-        });
+        let workers = definitions.into_iter().map(|(role, digest)| Ok((role, WorkerProvenance::of(store, digest)?)));
         Ok(Self {
             workers: workers.collect::<Result<_>>()?,
             logs: store.logs(&stored.attempt)?,

@@ -10,7 +10,7 @@ mod summary;
 mod table;
 mod tally;
 
-pub use diagnosis::{Diagnosis, NoSuchAttempt};
+pub use diagnosis::{Diagnosis, NoSuchAttempt, WorkerProvenance};
 pub use profile::{Profile, profiles};
 pub use row::Row;
 pub use summary::{Contestant, Group, Summary};

@@ -122,6 +122,11 @@ impl Store {
         Ok((definition, sdk))
     }
 
+    pub fn dataset_definition(&self, series: &Series) -> Result<Digest> {
+        let select = "SELECT json_quote(dataset_definition) FROM series JOIN contexts ON contexts.id = context WHERE series.id = ?";
+        Ok(self.connection().query_row(select, [series.id], |row| row.get::<_, Json<_>>(0))?.0)
+    }
+
     pub fn logs(&self, attempt: &Attempt) -> Result<Vec<Log>> {
         attempt
             .logs

@@ -1,0 +1,50 @@
+//! `metewand report`
+
+use std::fs::{self, File};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::Args;
+use serde_json::json;
+
+use super::exit::{Exit, WrongUsage};
+use super::options::{Output, StoreOptions};
+use crate::report;
+use crate::terminal::printable;
+
+const DEFAULT_FILE: &str = "report.html";
+
+/// Write the comparison, with its plots, as one HTML file that works offline
+#[derive(Args)]
+pub struct Report {
+    #[command(flatten)]
+    store: StoreOptions,
+    /// The file to write [default: report.html, unless that is something other than a report]
+    #[arg(long, value_name = "FILE")]
+    to: Option<PathBuf>,
+}
+
+impl Report {
+    pub fn execute(self, output: Output) -> Result<Exit> {
+        let path = self.to.as_deref().unwrap_or(Path::new(DEFAULT_FILE));
+        ensure!(
+            self.to.is_some() || !path.is_symlink() && !path.exists() || is_report(path),
+            WrongUsage(format!(
+                "{DEFAULT_FILE} is there already, and is not an earlier report\nName another file with --to, or replace this one with `--to {DEFAULT_FILE}`."
+            ))
+        );
+        let page = report::html(&self.store.open()?)?;
+        let shown = path.display();
+        fs::write(path, page).with_context(|| format!("cannot write {shown}"))?;
+        output.print(|| json!({"report": shown.to_string()}), || format!("Wrote {}\n", printable(&shown)))?;
+        Ok(Exit::Success)
+    }
+}
+
+fn is_report(path: &Path) -> bool {
+    let mut opening = [0; report::OPENING.len()];
+    path.is_file()
+        && File::open(path).and_then(|mut file| file.read_exact(&mut opening)).is_ok()
+        && opening == report::OPENING.as_bytes()
+}

@@ -1,0 +1,157 @@
+//! The HTML report: its file, its size, and what a reader sees in a browser.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::builder::{Bench, Plugins, assert_mentions, repository, text};
+
+const SOURCE: &str = "
+def make(n): return {'size': n}
+def exact(): return {'x': 0.0}
+def answer(x): return {'x': x}
+def halving(rate):
+    for step in range(1, 200): yield {'x': rate ** step}
+def exploding():
+    for step in range(200): yield {'x': 1e60 ** step}
+def broken(k=0):
+    print('</script><!--<script>' + 'noise ' * 9000)
+    raise ValueError(f'pivot {k} is <b>zero')
+def judge(x): return {'loss': 1 + x, 'error': x, 'signed': x - 0.001}
+";
+
+const ROLES: &str = "
+datasets.d = { function = 'bench.py:make', grid.n = [10, 1000] }
+problems.p = { evaluator.function = 'bench.py:judge', metric = 'loss' }
+";
+
+fn measured(manifest: &str, status: i32) -> Bench {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.file("bench.py", SOURCE);
+    bench.write(&format!("{ROLES}{manifest}"));
+    bench.start(&["run"]).wait(status);
+    bench
+}
+
+fn report(bench: &Bench) -> String {
+    bench.start(&["report"]).wait(0);
+    fs::read_to_string(bench.dir.join("report.html")).unwrap()
+}
+
+/// Reads the data as far as a browser would: to the first end tag.
+fn data(page: &str) -> Value {
+    let (_, rest) = page.split_once(r#"id="data">"#).unwrap();
+    serde_json::from_str(rest.split_once("</").unwrap().0).unwrap()
+}
+
+/// What `browser.py` saw in each view. It must have met no error and no request.
+fn browsed(bench: &Bench) -> Value {
+    report(bench);
+    let script = repository().join("tests/browser.py");
+    let mut python = bench.command("python3");
+    let output = python.arg(script).arg("report.html").env_remove("TMPDIR").output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let seen: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((&seen["errors"], &seen["requests"]), (&json!([]), &json!([])));
+    seen
+}
+
+#[test]
+fn only_an_earlier_report_is_replaced_unasked() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.start(&["report"]).wait(2);
+    assert!(!bench.dir.join("report.html").exists());
+
+    bench.run("name = 'first'", 0);
+    bench.file("report.html", "<!doctype html>\nmine");
+    assert_mentions(&bench.start(&["report"]).wait(2).stderr, &["report.html", "--to"]);
+    assert_eq!(fs::read(bench.dir.join("report.html")).unwrap(), b"<!doctype html>\nmine");
+
+    assert_eq!(bench.json(&["report", "--to", "report.html"]), json!({"report": "report.html"}));
+    bench.run("name = 'second'", 0);
+    assert_eq!(data(&report(&bench))["benchmark"], "second");
+    assert_mentions(&bench.start(&["report", "--to", "no/r.html"]).wait(3).stderr, &["no/r.html"]);
+}
+
+#[test]
+fn names_and_logs_cannot_end_the_data() {
+    let bench = measured("implementations.'</script><b>'.function = 'bench.py:broken'", 1);
+    let failure = &data(&report(&bench))["failures"][0];
+    assert_eq!((&failure["label"], &failure["attempts"]), (&json!("</script><b>"), &json!(2)));
+    assert_mentions(
+        text(&failure["causes"][0]["diagnosis"]),
+        &["pivot 0 is <b>zero", "bytes left out", "metewand host run"],
+    );
+}
+
+#[test]
+fn a_large_benchmark_gives_a_small_report_that_says_what_it_left_out() {
+    let long = "<".repeat(3000);
+    let values: Vec<_> = (0..150).map(|index| format!("{long}{index}")).collect();
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.file("bench.py", format!("{SOURCE}\ndef any(**more): return {{'x': 1}}"));
+    bench.run(&format!("{ROLES}implementations.i = {{ function = 'bench.py:any', grid.k = {values:?} }}"), 0);
+    let page = report(&bench);
+    assert!(page.len() < 5_000_000, "{} bytes", page.len());
+    let data = data(&page);
+    let shown = data["groups"][0]["implementations"].as_array().unwrap().len();
+    assert!(shown > 0);
+    assert_mentions(&data["groups"][0]["notes"].to_string(), &[&format!("first {shown} of 150")]);
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn every_view_works_offline_with_awkward_names_and_numbers() {
+    let long = "é long ".repeat(43);
+    let bench = measured(
+        &format!(
+            "name = '</title></script><b>'
+            run = {{ seeds = 2, repetitions = 3 }}
+            [implementations]
+            exact.function = 'bench.py:exact'
+            exploding.function = 'bench.py:exploding'
+            '</script><b>' = {{ function = 'bench.py:halving', grid.rate = [0.5, 0.9] }}
+            '=1+1' = {{ function = 'bench.py:answer', parameters.x = 2 }}
+            'a_b & 5%'.function = 'bench.py:broken'
+            '{long}' = {{ function = 'bench.py:answer', parameters.x = 0.5 }}"
+        ),
+        1,
+    );
+    let seen = browsed(&bench);
+    let conclusion = data(&report(&bench))["groups"][0]["conclusion"].clone();
+    assert_mentions(
+        text(&seen["opening"]),
+        &[text(&conclusion), "</title></script><b>", "=1+1", "a_b & 5%", long.trim()],
+    );
+    let views = &seen["views"];
+    for view in ["times", "curves", "scaling", "tradeoff", "profiles"] {
+        assert_mentions(&views[view]["saved"].to_string(), &["exact", "</script><b>[rate=0.5]"]);
+        let filtered = text(&views[view]["filtered"]);
+        assert!(filtered.contains("exact") && !filtered.contains("[rate="), "{view}: {filtered}");
+    }
+    let curves = &views["curves"];
+    assert_mentions(text(&curves["text"]), &["Diverged: exploding"]);
+    assert_mentions(text(&curves["options"]["metric=error"]), &["no place for zero", "symmetric log"]);
+    assert_mentions(text(&curves["options"]["metric=loss, gap to the best"]), &["resolution"]);
+    assert_mentions(text(&views["tradeoff"]["text"]), &["Pareto front", "diverged: exploding"]);
+    assert_mentions(text(&views["failures"]["unfolded"]), &["12 attempts", "Traceback", "<b>zero"]);
+    assert_mentions(text(&views["provenance"]["unfolded"]), &["bench.py:halving", "bench.py:make"]);
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn one_repetition_is_drawn_without_intervals() {
+    let seen = browsed(&measured("implementations.exact = { function = 'bench.py:halving', grid.rate = [0.5, 0.9] }", 0));
+    for view in ["curves", "scaling", "tradeoff"] {
+        let shown = text(&seen["views"][view]["text"]);
+        assert!(shown.contains("Medians") && !shown.contains("interval"), "{view}: {shown}");
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright"]
+fn a_report_of_nothing_but_failures_still_opens() {
+    let seen = browsed(&measured("implementations.exact = { function = 'bench.py:broken', grid.k = [1, 2, 3, 4, 5, 6, 7] }", 1));
+    assert_mentions(text(&seen["opening"]), &["14 failed"]);
+    assert_mentions(text(&seen["views"]["failures"]["text"]), &["pivot", "Left out: 4 attempts"]);
+}
