@@ -82,8 +82,9 @@ def explore(page, view):
     if page.locator("#filter").count():
         found["filtered"] = filtered(page, view, "exact")
         filtered(page, view, "no such name")
-    for summary in page.locator("main summary").all()[:20]:
-        summary.press("Enter")
+    folded = page.locator("main details:not([open]) > summary")
+    for _ in range(folded.count()):
+        folded.first.press("Enter")
     return found | {"unfolded": inspect(page, view)}
 
 

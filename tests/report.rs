@@ -90,7 +90,10 @@ fn a_large_benchmark_gives_a_small_report_that_says_what_it_left_out() {
     let values: Vec<_> = (0..150).map(|index| format!("{long}{index}")).collect();
     let bench = Bench::new(Plugins::BuiltIn);
     bench.file("bench.py", format!("{SOURCE}\ndef any(**more): return {{'x': 1}}"));
-    bench.run(&format!("{ROLES}implementations.i = {{ function = 'bench.py:any', grid.k = {values:?} }}"), 0);
+    bench.run(
+        &format!("{ROLES}implementations.i = {{ function = 'bench.py:any', grid.k = {values:?} }}"),
+        0,
+    );
     let page = report(&bench);
     assert!(page.len() < 5_000_000, "{} bytes", page.len());
     let data = data(&page);
@@ -131,7 +134,10 @@ fn every_view_works_offline_with_awkward_names_and_numbers() {
     }
     let curves = &views["curves"];
     assert_mentions(text(&curves["text"]), &["Diverged: exploding"]);
-    assert_mentions(text(&curves["options"]["metric=error"]), &["no place for zero", "symmetric log"]);
+    assert_mentions(
+        text(&curves["options"]["metric=error"]),
+        &["no place for zero", "symmetric log"],
+    );
     assert_mentions(text(&curves["options"]["metric=loss, gap to the best"]), &["resolution"]);
     assert_mentions(text(&views["tradeoff"]["text"]), &["Pareto front", "diverged: exploding"]);
     assert_mentions(text(&views["failures"]["unfolded"]), &["12 attempts", "Traceback", "<b>zero"]);
@@ -141,7 +147,10 @@ fn every_view_works_offline_with_awkward_names_and_numbers() {
 #[test]
 #[ignore = "needs Chromium and Playwright"]
 fn one_repetition_is_drawn_without_intervals() {
-    let seen = browsed(&measured("implementations.exact = { function = 'bench.py:halving', grid.rate = [0.5, 0.9] }", 0));
+    let seen = browsed(&measured(
+        "implementations.exact = { function = 'bench.py:halving', grid.rate = [0.5, 0.9] }",
+        0,
+    ));
     for view in ["curves", "scaling", "tradeoff"] {
         let shown = text(&seen["views"][view]["text"]);
         assert!(shown.contains("Medians") && !shown.contains("interval"), "{view}: {shown}");
@@ -151,7 +160,10 @@ fn one_repetition_is_drawn_without_intervals() {
 #[test]
 #[ignore = "needs Chromium and Playwright"]
 fn a_report_of_nothing_but_failures_still_opens() {
-    let seen = browsed(&measured("implementations.exact = { function = 'bench.py:broken', grid.k = [1, 2, 3, 4, 5, 6, 7] }", 1));
+    let seen = browsed(&measured(
+        "implementations.exact = { function = 'bench.py:broken', grid.k = [1, 2, 3, 4, 5, 6, 7] }",
+        1,
+    ));
     assert_mentions(text(&seen["opening"]), &["14 failed"]);
     assert_mentions(text(&seen["views"]["failures"]["text"]), &["pivot", "Left out: 4 attempts"]);
 }

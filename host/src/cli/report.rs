@@ -37,7 +37,10 @@ impl Report {
         let page = report::html(&self.store.open()?)?;
         let shown = path.display();
         fs::write(path, page).with_context(|| format!("cannot write {shown}"))?;
-        output.print(|| json!({"report": shown.to_string()}), || format!("Wrote {}\n", printable(&shown)))?;
+        output.print(
+            || json!({"report": shown.to_string()}),
+            || format!("Wrote {}\n", printable(&shown)),
+        )?;
         Ok(Exit::Success)
     }
 }

@@ -20,7 +20,10 @@ pub const DATASETS: Budget = Budget(30_000);
 
 impl Budget {
     /// The leading items that fit. The rest are never computed.
-    pub fn take<T: Serialize>(mut self, items: impl IntoIterator<Item = Result<T>>) -> Result<Vec<Value>> {
+    pub fn take<T: Serialize>(
+        mut self,
+        items: impl IntoIterator<Item = Result<T>>,
+    ) -> Result<Vec<Value>> {
         let mut taken = Vec::new();
         for item in items {
             let item = serde_json::to_value(item?)?;
@@ -34,7 +37,9 @@ impl Budget {
 
 /// A sentence for the reader, unless all of these `things` are in the page.
 pub fn left_out(shown: usize, all: usize, things: &str, remedy: &str) -> Option<String> {
-    (shown < all).then(|| format!("To stay small, this report has the first {shown} of {all} {things}. {remedy}"))
+    (shown < all).then(|| {
+        format!("To stay small, this report has the first {shown} of {all} {things}. {remedy}")
+    })
 }
 
 /// The beginning and the end of a text of more than `most` bytes.
@@ -42,6 +47,7 @@ pub fn abridged(text: &str, most: usize) -> String {
     if text.len() <= most {
         return text.to_owned();
     }
-    let (head, tail) = (text.floor_char_boundary(most / 2), text.ceil_char_boundary(text.len() - most / 2));
+    let (head, tail) =
+        (text.floor_char_boundary(most / 2), text.ceil_char_boundary(text.len() - most / 2));
     format!("{}\n[{} bytes left out]\n{}", &text[..head], tail - head, &text[tail..])
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use serde_json::{Map, Value, json};
 
-use super::budget::{Budget, GROUPS, CURVES, PROFILES, left_out};
+use super::budget::{Budget, CURVES, GROUPS, PROFILES, left_out};
 use super::gap::Gap;
 use crate::record::{Label, from_float};
 use crate::results::{self, Contestant, Group, Profile};
@@ -19,7 +19,12 @@ pub fn groups(groups: &[Group], caveats: &mut Vec<String>) -> Result<(Vec<Value>
     let field: Vec<_> = groups
         .iter()
         .zip(&shown)
-        .flat_map(|(group, shown)| group.implementations.iter().take(shown["implementations"].as_array().map_or(0, Vec::len)))
+        .flat_map(|(group, shown)| {
+            group
+                .implementations
+                .iter()
+                .take(shown["implementations"].as_array().map_or(0, Vec::len))
+        })
         .collect();
     let curves = CURVES.take(field.iter().map(|contestant| Ok(curve(contestant))))?;
     caveats.extend(left_out(shown.len(), groups.len(), "comparisons", REMEDY));
@@ -32,8 +37,14 @@ pub fn groups(groups: &[Group], caveats: &mut Vec<String>) -> Result<(Vec<Value>
 fn group(group: &Group) -> Result<Value> {
     let field: Vec<_> = group.implementations.iter().take(MOST_CONTESTANTS).collect();
     let table = group.cells_of(&field);
-    let shown = Budget(GROUPS.0 / 3).take(field.iter().zip(table.rows).map(|(one, row)| Ok(contestant(one, row))))?;
-    let cut = left_out(shown.len(), group.implementations.len(), "implementations in this ranking", REMEDY);
+    let shown = Budget(GROUPS.0 / 3)
+        .take(field.iter().zip(table.rows).map(|(one, row)| Ok(contestant(one, row))))?;
+    let cut = left_out(
+        shown.len(),
+        group.implementations.len(),
+        "implementations in this ranking",
+        REMEDY,
+    );
     Ok(json!({
         "label": table.title,
         "dataset": group.dataset,

@@ -41,7 +41,10 @@ impl Failures {
         if let Some(cause) = kind.causes.get_mut(reason) {
             cause.attempts += 1;
         } else if kind.causes.len() < MOST_REASONS {
-            kind.causes.insert(reason.to_owned(), Cause { attempts: 1, series: series.clone(), example: stored });
+            kind.causes.insert(
+                reason.to_owned(),
+                Cause { attempts: 1, series: series.clone(), example: stored },
+            );
         }
     }
 
@@ -57,7 +60,12 @@ impl Failures {
             }))
         });
         let kinds = FAILURES.take(kinds)?;
-        caveats.extend(left_out(kinds.len(), all, "groups of failures", "`metewand status` lists every failure."));
+        caveats.extend(left_out(
+            kinds.len(),
+            all,
+            "groups of failures",
+            "`metewand status` lists every failure.",
+        ));
         Ok(kinds)
     }
 }
@@ -65,7 +73,8 @@ impl Failures {
 impl Cause {
     fn told(self, reason: String, store: &Store) -> Result<Value> {
         let logs = store.logs(&self.example.attempt)?;
-        let diagnosis = Diagnosis { series: self.series, stored: self.example, logs, workers: BTreeMap::new() };
+        let diagnosis =
+            Diagnosis { series: self.series, stored: self.example, logs, workers: BTreeMap::new() };
         let text = anstream::adapter::strip_str(&terminal::diagnosis(&diagnosis)).to_string();
         Ok(json!({
             "reason": reason,

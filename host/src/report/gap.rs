@@ -21,7 +21,10 @@ impl Gap {
         let losses = |one: &Contestant| {
             let sound = one.curve.iter().filter(|point| !point.diverged);
             let values = sound.filter_map(|point| Some(point.metrics.get(&ranking.metric)?.median));
-            values.filter(|value| !Ranking::is_divergent(*value)).map(|value| sign * value).collect()
+            values
+                .filter(|value| !Ranking::is_divergent(*value))
+                .map(|value| sign * value)
+                .collect()
         };
         let gap = Self::among(group.implementations.iter().map(losses).collect())?;
         Some(Self { best: sign * gap.best, ..gap })
@@ -36,7 +39,11 @@ impl Gap {
         let (holder, rivals) = curves.split_first()?;
         let best = holder[0];
         let before = holder.iter().find(|loss| **loss > best);
-        let next = before.into_iter().chain(rivals.first().map(|losses| &losses[0])).copied().reduce(f64::min)?;
+        let next = before
+            .into_iter()
+            .chain(rivals.first().map(|losses| &losses[0]))
+            .copied()
+            .reduce(f64::min)?;
         let resolution = (next - best).max(best.abs() * ROUNDING);
         (resolution > 0.0).then_some(Self { best, resolution })
     }
@@ -49,7 +56,8 @@ mod tests {
     #[test]
     fn the_holder_of_the_best_value_gains_no_false_precision() {
         let resolution = |curves: &[&[f64]]| {
-            Gap::among(curves.iter().map(|losses| losses.to_vec()).collect()).map(|gap| gap.resolution)
+            Gap::among(curves.iter().map(|losses| losses.to_vec()).collect())
+                .map(|gap| gap.resolution)
         };
         assert_eq!(resolution(&[&[9.0, 5.0], &[4.0, 1.25, 1.0, 1.0]]), Some(0.25));
         assert_eq!(resolution(&[&[9.0, 1.5], &[1.0], &[]]), Some(0.5));

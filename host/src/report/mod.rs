@@ -33,7 +33,11 @@ pub fn html(store: &Store) -> Result<String> {
 
     let mut caveats = Vec::new();
     if state != State::Finished {
-        caveats.push(format!("The run is incomplete ({state}): {} of {} attempts are here.", done.total(), counts.planned));
+        caveats.push(format!(
+            "The run is incomplete ({state}): {} of {} attempts are here.",
+            done.total(),
+            counts.planned
+        ));
     }
     let (shown, curves) = comparisons::groups(&groups, &mut caveats)?;
     let mut data = json!({

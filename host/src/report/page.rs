@@ -35,7 +35,10 @@ pub fn embedded(value: &Value) -> String {
 fn imports(folder: &Dir) -> Map<String, Value> {
     let own = folder.files().map(|file| {
         let source = String::from_utf8_lossy(file.contents());
-        let url = format!("data:text/javascript;charset=utf-8,{}", utf8_percent_encode(&source, RESERVED));
+        let url = format!(
+            "data:text/javascript;charset=utf-8,{}",
+            utf8_percent_encode(&source, RESERVED)
+        );
         (file.path().with_extension("").display().to_string(), url.into())
     });
     own.chain(folder.dirs().flat_map(imports)).collect()

@@ -36,7 +36,11 @@ impl Provenance {
         if self.last.replace(context.clone()).is_some_and(|last| Arc::ptr_eq(&last, context)) {
             return;
         }
-        self.datasets.extend(context.dataset_digest.map(|digest| (series.dataset().to_string(), context.seed_index, digest)));
+        self.datasets.extend(
+            context
+                .dataset_digest
+                .map(|digest| (series.dataset().to_string(), context.seed_index, digest)),
+        );
         for (part, name) in [
             (Part::Dataset, &context.dataset),
             (Part::Evaluator(context.evaluator_definition), &context.problem),
@@ -49,7 +53,9 @@ impl Provenance {
     pub fn finish(self, store: &Store) -> Result<Value> {
         let runs = RUNS.take(self.runs.values().map(|(run, attempts)| Ok((&**run, attempts))))?;
         let datasets = DATASETS.take(self.datasets.iter().map(Ok))?;
-        let workers = WORKERS.take(self.workers.iter().map(|((part, name), series)| worker(store, *part, name, series)))?;
+        let workers = WORKERS.take(
+            self.workers.iter().map(|((part, name), series)| worker(store, *part, name, series)),
+        )?;
         let machines: IndexSet<_> = self.runs.values().map(|(run, _)| &run.machine_kind).collect();
         let remedy = "`metewand explain ID --output json` has the provenance of any attempt.";
         let missing = [
@@ -58,19 +64,23 @@ impl Provenance {
             left_out(datasets.len(), self.datasets.len(), "dataset digests", remedy),
         ];
         let notes: Vec<_> = missing.into_iter().flatten().collect();
-        Ok(json!({"machines": machines, "runs": runs, "workers": workers, "datasets": datasets, "notes": notes}))
+        Ok(
+            json!({"machines": machines, "runs": runs, "workers": workers, "datasets": datasets, "notes": notes}),
+        )
     }
 }
 
 fn worker(store: &Store, part: Part, name: &str, series: &Series) -> Result<Value> {
     let Context { timing, threads, jobs, warmup, .. } = &*series.context;
-    let settings = format!("timing = {timing}, threads = {threads}, jobs = {jobs}, warmup = {warmup}");
+    let settings =
+        format!("timing = {timing}, threads = {threads}, jobs = {jobs}, warmup = {warmup}");
     let (role, definition, settings) = match part {
         Part::Dataset => ("dataset", store.dataset_definition(series)?, None),
         Part::Evaluator(definition) => ("evaluator", definition, None),
         Part::Implementation(definition) => ("implementation", definition, Some(settings)),
     };
-    let WorkerProvenance { form, sdk, sources, packages, plugins, .. } = WorkerProvenance::of(store, definition)?;
+    let WorkerProvenance { form, sdk, sources, packages, plugins, .. } =
+        WorkerProvenance::of(store, definition)?;
     Ok(json!({
         "role": role, "name": name, "settings": settings, "form": form, "sdk": sdk,
         "sources": sources, "packages": packages, "plugins": plugins,

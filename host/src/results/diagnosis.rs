@@ -49,7 +49,11 @@ impl WorkerProvenance {
         Ok(Self {
             form: definition.form,
             sdk,
-            sources: definition.sources.into_iter().map(|(name, file)| (name, file.sha256)).collect(),
+            sources: definition
+                .sources
+                .into_iter()
+                .map(|(name, file)| (name, file.sha256))
+                .collect(),
             packages: packages(definition.installed.keys()),
             installed: definition.installed,
             plugins: definition.plugins,
@@ -73,7 +77,9 @@ impl Diagnosis {
             ("implementation", context.implementation_definition),
             ("evaluator", context.evaluator_definition),
         ];
-        let workers = definitions.into_iter().map(|(role, digest)| Ok((role, WorkerProvenance::of(store, digest)?)));
+        let workers = definitions
+            .into_iter()
+            .map(|(role, digest)| Ok((role, WorkerProvenance::of(store, digest)?)));
         Ok(Self {
             workers: workers.collect::<Result<_>>()?,
             logs: store.logs(&stored.attempt)?,
