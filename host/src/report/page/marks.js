@@ -14,5 +14,5 @@ export const line = (points, { colour, dash }, options) =>
 
 export const target = (value, name = "target", digits = 6) => [
   Plot.ruleY([value], { stroke: "#57606a", strokeDasharray: "4 4" }),
-  Plot.text([`${name} ${number(value, digits)}`], { y: value, frameAnchor: "left", dx: 6, dy: -9, fill: "#57606a", stroke: "white" }),
+  Plot.text([`${name} ${number(value, digits)}`], { y: value, frameAnchor: "left", dx: 6, dy: -13, fill: "#57606a", stroke: "white" }),
 ];
