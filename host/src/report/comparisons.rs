@@ -10,12 +10,16 @@ use crate::results::{self, Contestant, Group, Profile};
 
 /// Nobody reads a longer table, and a browser is slow to draw more lines.
 const MOST_CONTESTANTS: usize = 200;
+/// The bytes for some thirty contestants. Below that, it is better to leave out whole groups.
+const LEAST_SHARE: usize = 40_000;
 const REMEDY: &str = "`metewand export` has every result.";
 
 /// The groups, and the curves of their contestants in one list. Curves are large, and apart they
 /// cannot crowd out a table.
 pub fn groups(groups: &[Group], caveats: &mut Vec<String>) -> Result<(Vec<Value>, Vec<Value>)> {
-    let shown = GROUPS.take(groups.iter().map(group))?;
+    // A tenth is kept for titles, conclusions and notes.
+    let share = (GROUPS.0 * 9 / 10 / groups.len().max(1)).max(LEAST_SHARE);
+    let shown = GROUPS.take(groups.iter().map(|one| group(one, Budget(share))))?;
     let field: Vec<_> = groups
         .iter()
         .zip(&shown)
@@ -34,11 +38,11 @@ pub fn groups(groups: &[Group], caveats: &mut Vec<String>) -> Result<(Vec<Value>
     Ok((shown, curves))
 }
 
-fn group(group: &Group) -> Result<Value> {
+fn group(group: &Group, budget: Budget) -> Result<Value> {
     let field: Vec<_> = group.implementations.iter().take(MOST_CONTESTANTS).collect();
     let table = group.cells_of(&field);
-    let shown = Budget(GROUPS.0 / 3)
-        .take(field.iter().zip(table.rows).map(|(one, row)| Ok(contestant(one, row))))?;
+    let shown =
+        budget.take(field.iter().zip(table.rows).map(|(one, row)| Ok(contestant(one, row))))?;
     let cut = left_out(
         shown.len(),
         group.implementations.len(),
