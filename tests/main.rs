@@ -32,6 +32,7 @@ mod plugin_loading;
 mod plugin_scaffolds;
 mod plugins;
 mod programs;
+mod real_benchmarks;
 mod r;
 mod report;
 mod resources;

@@ -1,9 +1,8 @@
 """The points, the ground truth, and the recall of an answer."""
 
+import metewand
 import numpy as np
 from numpy.typing import NDArray
-
-import metewand
 
 Vectors = NDArray[np.float32]
 Distances = NDArray[np.float64]
@@ -18,7 +17,7 @@ def clusters(n_points: int, n_queries: int, dimension: int, seed: int) -> dict[s
 
     def sample(count: int) -> Vectors:
         noise = rng.normal(size=(count, dimension))
-        return (rng.choice(centres, count) + noise).astype(np.float32)
+        return np.asarray(rng.choice(centres, count) + noise, np.float32)
 
     return {"points": sample(n_points), "queries": sample(n_queries)}
 
