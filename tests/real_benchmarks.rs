@@ -37,8 +37,8 @@ fn compression_accepts_only_archives_that_restore_the_file() {
         cut.program = ["sh", "-c", "gzip < \"$0\" | head -c -1", "{dataset}"]
         missing.program = ["no-such-compressor"]"#,
     );
-    let sizes =
-        ["source-code", "measurements"].map(|name| format!("datasets.{name}.parameters.size=100000"));
+    let sizes = ["source-code", "measurements"]
+        .map(|name| format!("datasets.{name}.parameters.size=100000"));
     let run = run(&bench, &[&sizes[0], &sizes[1]], 1);
     for tool in ["gzip", "xz", "zstd"] {
         assert_eq!(column(&run.of(tool), "/status"), ["ok"; 8]);
@@ -48,7 +48,10 @@ fn compression_accepts_only_archives_that_restore_the_file() {
     }
     let at = |tool, level: u8| {
         let mut rows = run.of(tool).into_iter();
-        rows.find(|row| row["dataset"] == "source-code" && row["implementation_parameters"]["level"] == level).unwrap()
+        rows.find(|row| {
+            row["dataset"] == "source-code" && row["implementation_parameters"]["level"] == level
+        })
+        .unwrap()
     };
     let sizes = [at("xz", 9), at("gzip", 9), at("gzip", 1)].map(|row| metric(&row, "bytes"));
     assert!(sizes.is_sorted_by(|a, b| a < b), "{sizes:?}");
@@ -102,7 +105,8 @@ def make(): return {'X': 2 * np.eye(4, order='F'), 'y': np.array([8., -4., 1., 0
 #[test]
 #[ignore = "needs uv, a Python package index, Cargo's registry, and R with glmnet"]
 fn five_lasso_solvers_reach_one_optimum() {
-    let bench = copy("lasso", "[datasets.orthogonal]\nfunction = 'known.py:make'\nenvironment = 'sklearn'");
+    let bench =
+        copy("lasso", "[datasets.orthogonal]\nfunction = 'known.py:make'\nenvironment = 'sklearn'");
     bench.file("known.py", ORTHOGONAL);
     let settings = [
         "datasets.dense.parameters={n_samples=50, n_features=100}",

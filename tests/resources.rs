@@ -70,6 +70,7 @@ fn a_peak_counts_children_and_no_earlier_attempt() {
                 "parameters.work = 'x = touch(100); in_children(4, lambda: time.sleep(.3))'",
             ),
             ("program", "program = ['python3', '-c', 'b\"x\" * ({mb} << 20)']\ngrid.mb = [150, 5]"),
+            ("small", "program = ['true']"),
         ],
         0,
     );
@@ -77,6 +78,7 @@ fn a_peak_counts_children_and_no_earlier_attempt() {
     assert!(matches!(peaks("frees")[..], [500..560, 5..60]), "{:?}", peaks("frees"));
     assert!(matches!(peaks("keeps")[..], [150..210, 5..60]), "{:?}", peaks("keeps"));
     assert!(matches!(peaks("program")[..], [150..210, 5..60]), "{:?}", peaks("program"));
+    assert!(matches!(peaks("small")[..], [0..8]), "{:?}", peaks("small"));
     assert!(matches!(peaks("children")[..], [200..280]), "{:?}", peaks("children"));
     assert!(matches!(peaks("shares")[..], [100..180]), "{:?}", peaks("shares"));
     let is_replaced = |name| run.of(name)[0]["metrics"]["pid"] != run.of(name)[1]["metrics"]["pid"];

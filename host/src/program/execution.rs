@@ -10,6 +10,7 @@ use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use serde_json::json;
 use wait4::Wait4;
 
+use crate::system::start_by_fork;
 use crate::worker::ending;
 
 #[derive(Clone, Copy)]
@@ -38,6 +39,7 @@ pub fn run(arguments: &[String], stdout: Stdio, exit_codes: &[i32]) -> WorkerRes
         .ok_or_else(|| WorkerError::operation_failed("there is no program"))?;
     let mut command = Command::new(program);
     command.args(arguments).stdin(Stdio::null()).stdout(stdout);
+    start_by_fork(&mut command);
     let start = Instant::now();
     let used = command.spawn().and_then(|mut child| child.wait4());
     let time = start.elapsed();

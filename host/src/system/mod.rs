@@ -4,6 +4,7 @@
 mod copy;
 mod cores;
 mod folder;
+mod fork;
 mod machine;
 mod signals;
 mod stamp;
@@ -16,6 +17,7 @@ mod platform;
 pub use copy::copy_and_hash;
 pub use cores::{Seat, seats};
 pub use folder::{empty_folder, is_full, private_folder, remove_tree};
+pub use fork::start_by_fork;
 pub use machine::{git_commit, machine};
 pub use platform::{Watcher, adopt_orphans, is_open_for_writing};
 pub use signals::Signals;
