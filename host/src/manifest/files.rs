@@ -128,7 +128,8 @@ fn expand(dir: &Path, glob: &str) -> Result<(PathBuf, Vec<PathBuf>), String> {
     let mut files = Vec::new();
     let wanted = |entry: &DirEntry| {
         entry.depth() == 0
-            || (!is_clutter(entry, with_hidden) && (entry.depth() < depth || matches(entry)))
+            || (!is_clutter(entry.path(), entry.file_type().is_dir(), with_hidden)
+                && (entry.depth() < depth || matches(entry)))
     };
     for entry in WalkDir::new(&root).follow_links(true).into_iter().filter_entry(wanted) {
         let entry = match entry {
@@ -154,11 +155,10 @@ fn expand(dir: &Path, glob: &str) -> Result<(PathBuf, Vec<PathBuf>), String> {
 }
 
 /// What tools leave beside sources.
-pub fn is_clutter(entry: &DirEntry, with_hidden: bool) -> bool {
-    let name = entry.file_name().to_string_lossy();
+pub fn is_clutter(path: &Path, is_folder: bool, with_hidden: bool) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
     (name.starts_with('.') && !with_hidden)
         || name == "__pycache__"
         || name.ends_with(".egg-info")
-        || (entry.file_type().is_dir()
-            && NOT_SOURCES.iter().any(|marker| entry.path().join(marker).exists()))
+        || (is_folder && NOT_SOURCES.iter().any(|marker| path.join(marker).exists()))
 }

@@ -1,12 +1,12 @@
 //! Tells that something in a folder has changed, without reading a file.
 
+use std::fs::Metadata;
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 
 use metewand_protocol::Digest;
 use sha2::{Digest as _, Sha256};
-use walkdir::{DirEntry, WalkDir};
 
 use crate::manifest::is_clutter;
 
@@ -25,47 +25,82 @@ pub enum Reach {
 /// `except`. The change time of a file with several names stays out: an installer that links one
 /// file into many environments moves it in all.
 pub fn tree_stamp(path: &Path, except: &Path, reach: Reach) -> Digest {
-    let is_entered = |entry: &DirEntry| match reach {
-        _ if entry.depth() == 0 => true,
-        Reach::Everything => entry.file_name() != "__pycache__",
-        Reach::Project | Reach::Modules => entry.path() != except && !is_clutter(entry, false),
-    };
-    let is_counted = |entry: &DirEntry| {
-        let is_module = || {
-            entry.path().extension().is_some_and(|extension| {
-                ["py", "so", "R", "r", "rdb"].iter().any(|known| extension == *known)
-            })
-        };
-        let is_in_package =
-            || entry.depth() > 1 && entry.path().with_file_name("__init__.py").exists();
-        entry.file_type().is_file()
-            && (reach != Reach::Modules || entry.depth() == 0 || is_module() || is_in_package())
-    };
-    let files = WalkDir::new(path)
-        .follow_links(true)
-        .into_iter()
-        .filter_entry(is_entered)
-        .flatten()
-        .filter(is_counted);
-    let stamps = files.filter_map(|entry| {
-        let metadata = entry.metadata().ok()?;
+    let mut walk = Walk { except, reach, entered: Vec::new(), stamp: [0; 32] };
+    match path.metadata() {
+        Ok(metadata) if metadata.is_dir() => walk.folder(path, &metadata),
+        Ok(metadata) => walk.file(path, &metadata),
+        Err(_) => {}
+    }
+    walk.stamp.into()
+}
+
+/// Every run makes this walk over tens of thousands of files. Asking about each through its open
+/// folder, which `walkdir` does not, saves looking up its whole path.
+struct Walk<'a> {
+    except: &'a Path,
+    reach: Reach,
+    /// The folders that lead here, since a link may lead back to one.
+    entered: Vec<(u64, u64)>,
+    stamp: [u8; 32],
+}
+
+impl Walk<'_> {
+    fn folder(&mut self, folder: &Path, metadata: &Metadata) {
+        if self.entered.contains(&(metadata.dev(), metadata.ino())) {
+            return;
+        }
+        self.entered.push((metadata.dev(), metadata.ino()));
+        let counts_all = self.reach != Reach::Modules
+            || (self.entered.len() > 1 && folder.join("__init__.py").exists());
+        for entry in folder
+            .read_dir()
+            .into_iter()
+            .flatten()
+            .flatten()
+            .filter(|entry| entry.file_name() != "__pycache__")
+        {
+            let path = entry.path();
+            let Ok(metadata) = entry
+                .metadata()
+                .and_then(|own| if own.is_symlink() { path.metadata() } else { Ok(own) })
+            else {
+                continue;
+            };
+            if self.reach != Reach::Everything
+                && (path == self.except || is_clutter(&path, metadata.is_dir(), false))
+            {
+                continue;
+            }
+            if metadata.is_dir() {
+                self.folder(&path, &metadata);
+            } else if metadata.is_file() && (counts_all || is_module(&path)) {
+                self.file(&path, &metadata);
+            }
+        }
+        self.entered.pop();
+    }
+
+    fn file(&mut self, path: &Path, metadata: &Metadata) {
         let changed =
-            metadata.ctime().wrapping_mul(1_000_000_000).wrapping_add(metadata.ctime_nsec());
+            if metadata.nlink() == 1 { [metadata.ctime(), metadata.ctime_nsec()] } else { [0; 2] };
         let numbers = [
-            if metadata.nlink() == 1 { changed as u64 } else { 0 },
-            metadata.size(),
-            metadata.mtime() as u64,
-            metadata.mtime_nsec() as u64,
-            metadata.ino(),
+            changed[0],
+            changed[1],
+            metadata.mtime(),
+            metadata.mtime_nsec(),
+            metadata.size() as i64,
+            metadata.ino() as i64,
         ];
-        Some(
-            Sha256::new_with_prefix(numbers.map(u64::to_le_bytes).as_flattened())
-                .chain_update(entry.path().as_os_str().as_bytes())
-                .finalize(),
-        )
-    });
-    // Folders list their entries in any order.
-    stamps
-        .fold([0; 32], |all: [u8; 32], stamp| std::array::from_fn(|byte| all[byte] ^ stamp[byte]))
-        .into()
+        let stamp = Sha256::new_with_prefix(numbers.map(i64::to_le_bytes).as_flattened())
+            .chain_update(path.as_os_str().as_bytes())
+            .finalize();
+        // Folders list their entries in any order.
+        self.stamp.iter_mut().zip(stamp).for_each(|(all, byte)| *all ^= byte);
+    }
+}
+
+fn is_module(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| {
+        ["py", "so", "R", "r", "rdb"].iter().any(|known| extension == *known)
+    })
 }
