@@ -8,6 +8,8 @@ mod building;
 mod capabilities;
 mod checking;
 mod commands;
+mod comparing;
+mod conclusions;
 mod curves;
 mod datasets;
 mod downloads;

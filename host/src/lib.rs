@@ -10,6 +10,7 @@
 
 mod bundle;
 pub mod cli;
+mod compare;
 mod export;
 mod manifest;
 mod plan;

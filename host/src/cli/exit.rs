@@ -43,6 +43,7 @@ impl Exit {
             || error.is::<WrongUsage>()
             || error.is::<NothingSelected>()
             || error.is::<NoResults>()
+            || error.is::<crate::compare::BadInput>()
             || error.is::<NoSuchAttempt>()
             || error.is::<CannotScaffold>();
         // Standard error has the message already, should this fail too.

@@ -2,6 +2,7 @@
 
 mod check;
 mod clean;
+mod compare;
 mod destination;
 mod exit;
 mod explain;
@@ -53,6 +54,7 @@ enum Command {
     Explain(explain::Explain),
     Export(export::Export),
     Report(report::Report),
+    Compare(compare::Compare),
     Extract(extract::Extract),
     Merge(merge::Merge),
     Runs(runs::Runs),
@@ -87,6 +89,7 @@ pub fn main() -> ExitCode {
         Command::Host(Host::Plugins(command)) => command.execute(output),
         Command::Init(command) => command.execute(output),
         Command::Plan(command) => command.execute(output),
+        Command::Compare(command) => command.execute(output),
         Command::Extract(command) => command.execute(output),
         Command::Merge(command) => command.execute(output),
         Command::SlurmTask { task } => crate::slurm::task::run(task).map(|()| Exit::Success),

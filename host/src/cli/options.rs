@@ -68,6 +68,10 @@ pub struct OutputDir {
 }
 
 impl OutputDir {
+    pub fn is_given(&self) -> bool {
+        self.output_dir.is_some()
+    }
+
     pub fn beside(&self, path: &Path) -> PathBuf {
         self.output_dir
             .clone()

@@ -1,35 +1,40 @@
-//! The summary as GitHub's Markdown.
+//! The summary, or what `compare` found, as GitHub's Markdown.
 
 use std::io::{self, Write};
 
-use crate::results::{Group, legend};
+use crate::compare::Comparison;
+use crate::results::{Cells, Group, legend};
 use crate::terminal::printable;
 
 pub fn write(groups: &[Group], mut to: impl Write) -> io::Result<()> {
     for group in groups {
-        let table = group.cells();
-        writeln!(to, "### {}\n", escape(&table.title))?;
-        line(&mut to, table.columns.iter().map(|column| escape(&column.heading)))?;
-        line(
-            &mut to,
-            table
-                .columns
-                .iter()
-                .map(|column| if column.is_figure { "--:" } else { "---" }.to_owned()),
-        )?;
-        for row in &table.rows {
-            line(&mut to, row.iter().map(|cell| escape(cell)))?;
-        }
+        writeln!(to, "{}", table(&group.cells()))?;
         for sentence in super::sentences(group) {
-            writeln!(to, "\n{}", escape(sentence))?;
+            writeln!(to, "{}\n", escape(sentence))?;
         }
-        writeln!(to)?;
     }
     writeln!(to, "{}", escape(&legend(groups)))
 }
 
-fn line(to: &mut impl Write, cells: impl Iterator<Item = String>) -> io::Result<()> {
-    writeln!(to, "| {} |", cells.collect::<Vec<_>>().join(" | "))
+/// The verdict comes first, for those who read no further.
+pub fn comparison(comparison: &Comparison) -> String {
+    let mut blocks = vec![format!("**{}**\n", escape(&comparison.sentence))];
+    blocks.extend(comparison.notes.iter().map(|note| format!("> {note}\n")));
+    blocks.extend(comparison.tables().iter().map(table));
+    blocks.join("\n")
+}
+
+fn table(table: &Cells) -> String {
+    let columns = || table.columns.iter();
+    let mut text = format!("### {}\n\n", escape(&table.title));
+    text += &line(columns().map(|column| escape(&column.heading)));
+    text += &line(columns().map(|it| if it.is_figure { "--:" } else { "---" }.to_owned()));
+    text.extend(table.rows.iter().map(|row| line(row.iter().map(|cell| escape(cell)))));
+    text
+}
+
+fn line(cells: impl Iterator<Item = String>) -> String {
+    format!("| {} |\n", cells.collect::<Vec<_>>().join(" | "))
 }
 
 /// A sentence may begin with a name, so what would begin a list is escaped too.

@@ -12,6 +12,8 @@ use std::io::Write;
 
 use anyhow::Result;
 
+pub use markdown::comparison;
+
 use crate::results::{Group, Row, Summary};
 use crate::store::Store;
 

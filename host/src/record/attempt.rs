@@ -44,6 +44,7 @@ pub enum Outcome {
     Clone,
     Copy,
     Debug,
+    Deserialize,
     Eq,
     Ord,
     PartialEq,

@@ -20,8 +20,9 @@ pub fn percent(fraction: f64) -> String {
     format!("{}%", (fraction * 1e3).round() / 10.0)
 }
 
-pub fn bytes(count: f64) -> String {
-    bytesize::ByteSize(count as u64).to_string()
+/// A relative change, with its sign.
+pub fn change(fraction: f64) -> String {
+    format!("{:+.1}%", fraction * 100.0).replace("inf", "∞")
 }
 
 pub fn metric(value: f64) -> String {

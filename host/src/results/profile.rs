@@ -77,3 +77,17 @@ fn steps(factors: &mut [f64]) -> Vec<[f64; 2]> {
     let distinct = sorted.chunk_by(|a, b| a == b).map(|equal| equal[0]);
     distinct.filter(|factor| factor.is_finite()).map(|factor| [factor, share(factor)]).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_profile_counts_the_datasets_within_each_factor() {
+        const UNSOLVED: f64 = f64::INFINITY;
+        let costs = [[2.0, 4.0], [30.0, 10.0], [5.0, UNSOLVED], [UNSOLVED, UNSOLVED], [7.0, 7.0]];
+        let line = |solver| steps(&mut costs.map(|row| factors(&row).nth(solver).unwrap()));
+        assert_eq!(line(0), [[1.0, 0.6], [3.0, 0.8]]);
+        assert_eq!(line(1), [[1.0, 0.4], [2.0, 0.6]]);
+    }
+}

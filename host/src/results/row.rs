@@ -4,7 +4,7 @@ use metewand_protocol::{Digest, EvaluationVerdict, ProblemContractId, json::Obje
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::manifest::Timing;
+use crate::manifest::{Direction, Timing};
 use crate::record::{Failure, Fault, Nanos, Point, Series, Status, StopReason};
 use crate::store::Stored;
 
@@ -33,6 +33,9 @@ pub struct Row<'a> {
     pub failure: Option<Failure>,
     pub reason: Option<&'a str>,
     pub verdict: Option<EvaluationVerdict>,
+    pub metric: Option<&'a str>,
+    pub direction: Option<Direction>,
+    pub target: Option<f64>,
     pub time_ns: Option<Nanos>,
     pub prepare_time_ns: Option<Nanos>,
     pub implementation_time_ns: Option<Nanos>,
@@ -93,6 +96,9 @@ impl<'a> Row<'a> {
             failure: attempt.outcome.fault().filter(|_| judged.is_none()).map(Fault::failure),
             reason: judged.map_or(attempt.outcome.reason(), |point| point.reason.as_deref()),
             verdict: judged.map(|point| point.verdict),
+            metric: context.ranking.as_ref().map(|ranking| ranking.metric.as_str()),
+            direction: context.ranking.as_ref().map(|ranking| ranking.direction),
+            target: context.ranking.as_ref().and_then(|ranking| ranking.target),
             time_ns: timed.map(|point| point.time),
             prepare_time_ns: timed.and(attempt.prepare_time),
             implementation_time_ns: timed.and_then(|point| point.implementation_time),

@@ -1,5 +1,6 @@
 //! Output for people. Text from users and workers passes through [`printable`] on its way.
 
+mod comparison;
 mod diagnosis;
 mod forecast;
 mod progress;
@@ -10,6 +11,7 @@ mod watch;
 
 use std::io::Write;
 
+pub use comparison::comparison;
 pub use diagnosis::diagnosis;
 pub use forecast::forecast;
 pub use progress::Progress;
@@ -50,6 +52,10 @@ fn wrapped(text: &str, indent: &str) -> String {
         .break_words(false)
         .word_splitter(textwrap::WordSplitter::NoHyphenation);
     indented(&textwrap::fill(&printable(text), options), indent)
+}
+
+fn note(text: &str) -> String {
+    format!("{YELLOW}note{YELLOW:#}: {}", wrapped(text, "      ").trim_start())
 }
 
 /// Writes a line to standard error. A closed one must not end a run.

@@ -2,7 +2,7 @@
 
 use indexmap::IndexMap;
 
-use super::{BOLD, DIM, Table, YELLOW, printable, wrapped};
+use super::{BOLD, DIM, Table, note, printable, wrapped};
 use crate::results::{Contestant, Group, legend};
 
 /// Of a larger field, the table shows this many, and those with an unsuccessful attempt.
@@ -61,16 +61,13 @@ fn notes(groups: &[Group]) -> String {
     for group in groups {
         group.notes.iter().for_each(|note| notes.entry(note).or_default().push(group));
     }
-    let line = |(note, about): (&&String, &Vec<&Group>)| {
+    let line = |(text, about): (&&String, &Vec<&Group>)| {
         let scope = match about.len() {
             count if count == groups.len() => String::new(),
             1 => format!("{}: ", about[0].title()),
             count => format!("{} and {} more: ", about[0].title(), count - 1),
         };
-        format!(
-            "{YELLOW}note{YELLOW:#}: {}",
-            wrapped(&format!("{scope}{note}"), "      ").trim_start()
-        )
+        note(&format!("{scope}{text}"))
     };
     let mut text: String = notes.iter().take(MOST_NOTES).map(line).collect();
     if notes.len() > MOST_NOTES {

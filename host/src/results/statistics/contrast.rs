@@ -22,18 +22,14 @@ impl Contrast {
     /// The first side's time over the second's, which must be finite.
     pub fn ratio(seeds: &[Pair]) -> Option<Self> {
         let of_medians = |&(one, other): &Pair| quotient(median(one), median(other));
-        let (value, interval) = match seeds {
-            [] => return None,
-            [only] => (of_medians(only), scale_interval(*only)),
+        match seeds {
+            [] => None,
+            [only] => Some(Self::around(of_medians(only), scale_interval(*only))),
             _ => {
                 let mut logs: Vec<_> = seeds.iter().map(|pair| of_medians(pair).ln()).collect();
-                let Self { value, interval } = Self::paired(&mut logs);
-                let raised =
-                    |log: Interval| Interval { low: log.low.exp(), high: log.high.exp(), ..log };
-                (value.exp(), interval.map(raised))
+                Some(Self::paired(&mut logs).map(f64::exp))
             }
-        };
-        Some(Self::around(value, interval))
+        }
     }
 
     /// The first side's metric less the second's. One seed gives no interval.
@@ -44,6 +40,12 @@ impl Contrast {
             .map(|(one, other)| if one == other { 0.0 } else { one - other })
             .collect();
         (!seeds.is_empty()).then(|| Self::paired(&mut differences))
+    }
+
+    /// The same on another scale, which must keep the order.
+    pub fn map(self, scale: impl Fn(f64) -> f64) -> Self {
+        let scaled = |it: Interval| Interval { low: scale(it.low), high: scale(it.high), ..it };
+        Self { value: scale(self.value), interval: self.interval.map(scaled) }
     }
 
     /// Whether it is above `mark` with confidence.

@@ -1,13 +1,19 @@
 //! The statistics behind every table, plot and verdict. Values may be infinite, but never NaN.
 
 mod contrast;
+#[cfg(test)]
+pub mod draws;
 mod estimate;
 mod ranks;
+mod significance;
+#[cfg(test)]
+mod tests;
 
 use serde::{Serialize, Serializer};
 
 pub use contrast::{Contrast, Pair};
 pub use estimate::{Estimate, median, quantile, sort};
+pub use significance::{Family, Test};
 
 /// The level that intervals aim for, and that a winner needs.
 const CONFIDENCE: f64 = 0.95;

@@ -11,7 +11,7 @@ use crate::results::statistics::Contrast;
 #[derive(Serialize)]
 pub struct Conclusion {
     pub kind: Kind,
-    /// With its parameters, as in the table. It is the group's first contestant.
+    /// With its parameters, as in the table.
     pub winner: Option<String>,
     pub sentence: String,
 }

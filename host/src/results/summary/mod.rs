@@ -7,6 +7,8 @@ mod curve;
 mod notes;
 mod samples;
 mod standings;
+#[cfg(test)]
+mod tests;
 
 use indexmap::IndexMap;
 use metewand_protocol::json::Object;

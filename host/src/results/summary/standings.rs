@@ -9,7 +9,6 @@ pub fn order(field: &mut [Contestant], by_quality: Option<&Ranking>) {
         0 => f64::INFINITY,
         ranked => (ranked - one.solved) as f64 / ranked as f64,
     };
-    // Those that never reach a target are told apart by nothing but their order in the manifest.
     let quality = |one: &Contestant| by_quality.map_or(0.0, |ranking| median_loss(one, ranking));
     field.sort_by(|a, b| {
         (unsolved(a).total_cmp(&unsolved(b)))

@@ -1,0 +1,135 @@
+//! Whether a new version is worse than a base, configuration by configuration.
+
+mod change;
+mod evidence;
+mod rows;
+mod side;
+#[cfg(test)]
+mod simulation;
+mod table;
+
+use std::collections::BTreeSet;
+
+use serde::Serialize;
+
+pub use change::{Change, Verdict};
+pub use rows::{BadInput, read};
+pub use side::{Results, Side};
+
+use crate::results::statistics::Family;
+
+#[derive(Serialize)]
+pub struct Comparison {
+    pub passed: bool,
+    pub sentence: String,
+    pub threshold: f64,
+    pub notes: Vec<&'static str>,
+    /// The gravest first.
+    pub configurations: Vec<Change>,
+}
+
+/// A configuration in the base and in the new results. One of them may lack it.
+enum Match<'a> {
+    Both(&'a Side, &'a Side),
+    OnlyBase(&'a Side),
+    OnlyNew(&'a Side),
+}
+
+impl Comparison {
+    pub fn between(base: &Results, new: &Results, threshold: f64) -> Self {
+        let known = base.iter().map(|(key, base)| {
+            new.get(key).map_or(Match::OnlyBase(base), |new| Match::Both(base, new))
+        });
+        let added = new.iter().filter(|(key, _)| !base.contains_key(*key));
+        Self::new(known.chain(added.map(|(_, new)| Match::OnlyNew(new))).collect(), threshold)
+    }
+
+    /// Holds the others against one implementation, given by its name or its label in a table.
+    pub fn against(results: &Results, baseline: &str, threshold: f64) -> Result<Self, BadInput> {
+        let is_baseline = |side: &&Side| {
+            side.configuration.implementation == baseline
+                || side.configuration.implementation().to_string() == baseline
+        };
+        if !results.values().any(|side| is_baseline(&side)) {
+            let names: BTreeSet<_> =
+                results.keys().map(|it| format!("`{}`", it.implementation)).collect();
+            let names = Vec::from_iter(names).join(", ");
+            return Err(BadInput(format!("these results have no implementation `{baseline}`\nChoose --baseline from {names}.")));
+        }
+        let mut tasks = indexmap::IndexMap::<_, Vec<_>>::new();
+        for (key, side) in results {
+            let task = (&key.dataset, &key.dataset_parameters, &key.problem, &key.problem_parameters);
+            tasks.entry(task).or_default().push(side);
+        }
+        let matches = tasks.into_values().flat_map(|sides| {
+            let (bases, others): (Vec<_>, Vec<_>) = sides.into_iter().partition(is_baseline);
+            held_against(&bases, &others)
+        });
+        Ok(Self::new(matches.collect(), threshold))
+    }
+
+    fn new(matches: Vec<Match>, threshold: f64) -> Self {
+        let mut changes: Vec<_> = matches.iter().map(Change::new).collect();
+        let tests = || changes.iter().flat_map(Change::tests);
+        let worse = Family::new(tests().map(|test| test.worse));
+        let better = Family::new(tests().map(|test| test.better));
+        changes.iter_mut().for_each(|change| change.judge(&worse, &better, threshold));
+        changes.sort_by_key(|change| change.verdict);
+        let has_compared = changes.iter().any(|it| it.time.is_some() || it.metric.is_some());
+        let failures: Vec<_> = changes
+            .chunk_by(|a, b| a.verdict == b.verdict)
+            .filter(|alike| alike[0].verdict.fails())
+            .map(|alike| format!("{} {}", alike.len(), alike[0].verdict))
+            .collect();
+        let (count, percent) = (changes.len(), crate::results::figures::percent(threshold));
+        let all = format!("{count} configuration{}", if count == 1 { "" } else { "s" });
+        let mut sentence = match failures[..] {
+            [] if has_compared => format!("Passed: no regression beyond {percent} was found in {all}."),
+            [] => "Failed: there is nothing to compare.".to_owned(),
+            _ => format!("Failed: of {all}, {} (threshold {percent}).", failures.join(", ")),
+        };
+        if changes.iter().any(|change| change.verdict == Verdict::TooFew) {
+            let needed = worse.repetitions_needed();
+            sentence += &format!(" To decide takes at least {needed} repetitions, or for a metric more seeds.");
+        }
+        let passed = has_compared && failures.is_empty();
+        Self { passed, sentence, threshold, notes: notes(&matches), configurations: changes }
+    }
+}
+
+/// A baseline with a grid offers each of the others the variant whose parameters it shares.
+fn held_against<'a>(bases: &[&'a Side], others: &[&'a Side]) -> Vec<Match<'a>> {
+    let mut is_used = vec![false; bases.len()];
+    let mut matches = Vec::new();
+    for new in others {
+        let own = &new.configuration.implementation_parameters;
+        let shared = |base: &Side| {
+            let parameters = base.configuration.implementation_parameters.iter();
+            parameters.filter(|(name, value)| own.get(*name) == Some(value)).count()
+        };
+        let most = bases.iter().map(|base| shared(base)).max();
+        let closest: Vec<_> = (0..bases.len()).filter(|&at| Some(shared(bases[at])) == most).collect();
+        matches.push(match closest[..] {
+            [at] => {
+                is_used[at] = true;
+                Match::Both(bases[at], new)
+            }
+            _ => Match::OnlyNew(new),
+        });
+    }
+    let unused = bases.iter().zip(is_used).filter(|(_, is_used)| !is_used);
+    matches.extend(unused.map(|(base, _)| Match::OnlyBase(base)));
+    matches
+}
+
+fn notes(matches: &[Match]) -> Vec<&'static str> {
+    let differ = |of: fn(&Side) -> &BTreeSet<String>| {
+        matches.iter().any(|it| matches!(it, Match::Both(base, new) if side::vary(of(base), of(new))))
+    };
+    let notes = [
+        (differ(|side| &side.runs), "These times come from different runs, and drift in the machine looks like a change. `--baseline` on one fresh run avoids that."),
+        (differ(|side| &side.contracts), "The problem contracts differ: the evaluator, a file that it shares or a rule has changed. Metrics and verdicts may not mean the same."),
+        (differ(|side| &side.times_writing), "Writing the result is on the clock on one side only."),
+    ];
+    notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
+}

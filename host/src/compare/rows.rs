@@ -1,0 +1,113 @@
+//! Reads exported rows. An output directory is exported on the way, so both kinds of input agree.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use anyhow::Result;
+use metewand_protocol::{EvaluationVerdict, json::Object};
+use serde::Deserialize;
+
+use super::side::{Configuration, Results, Side};
+use crate::manifest::{Direction, Ranking};
+use crate::record::{Quality, Status};
+use crate::results::Row;
+use crate::store::Store;
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}")]
+pub struct BadInput(pub String);
+
+/// What is needed of a [`Row`].
+#[derive(Deserialize)]
+pub struct Line {
+    #[serde(flatten)]
+    pub configuration: Configuration,
+    pub attempt_id: String,
+    pub run_id: String,
+    pub seed_index: u32,
+    pub point: Option<usize>,
+    pub dataset_digest: Option<String>,
+    pub problem_contract_id: String,
+    pub machine: String,
+    pub timing: String,
+    pub times_writing: Option<bool>,
+    pub status: Status,
+    pub verdict: Option<EvaluationVerdict>,
+    pub time_ns: Option<f64>,
+    pub metrics: Option<Object>,
+    metric: Option<String>,
+    direction: Option<Direction>,
+    target: Option<f64>,
+}
+
+impl Line {
+    pub fn ranking(&self) -> Option<Ranking> {
+        let direction = self.direction.unwrap_or_default();
+        Some(Ranking { metric: self.metric.clone()?, direction, target: self.target })
+    }
+
+    pub fn quality<'a>(&'a self, ranking: Option<&'a Ranking>) -> Quality<'a> {
+        static NONE: std::sync::LazyLock<Object> = std::sync::LazyLock::new(Object::new);
+        let verdict = self.verdict.unwrap_or(EvaluationVerdict::NotRequired);
+        Quality { verdict, metrics: self.metrics.as_ref().unwrap_or(&NONE), ranking }
+    }
+}
+
+/// `path` is an output directory, a folder with a `.metewand`, or a file of JSON lines.
+pub fn read(path: &Path) -> Result<Results> {
+    // Rows may have been sorted, so a curve is whole only when all have been read.
+    let mut curves = indexmap::IndexMap::<_, Vec<Line>>::new();
+    let mut results = Results::new();
+    let mut add = |lines: &[Line]| {
+        if let Some(last) = lines.last().filter(|last| last.status != Status::NotApplicable) {
+            let side = results.entry(last.configuration.clone());
+            side.or_insert_with(|| Side::new(last.configuration.clone(), last.ranking())).add(lines);
+        }
+    };
+    let take = |line: Line| match line.point {
+        None => add(&[line]),
+        Some(_) => curves.entry((line.run_id.clone(), line.attempt_id.clone())).or_default().push(line),
+    };
+    if path.is_dir() { from_store(path, take)? } else { from_file(path, take)? }
+    for mut curve in curves.into_values() {
+        curve.sort_by_key(|line| line.point);
+        add(&curve);
+    }
+    results.values_mut().for_each(Side::sort);
+    Ok(results)
+}
+
+fn from_store(dir: &Path, mut take: impl FnMut(Line)) -> Result<()> {
+    let within = dir.join(".metewand");
+    Store::open(if within.is_dir() { &within } else { dir })?.visit(|series, stored| {
+        Row::all(series, &stored).try_for_each(|row| {
+            take(serde_json::from_slice(&serde_json::to_vec(&row)?)?);
+            Ok(())
+        })
+    })
+}
+
+fn from_file(path: &Path, mut take: impl FnMut(Line)) -> Result<(), BadInput> {
+    let bad = |cause: String| {
+        BadInput(format!(
+            "cannot read {}: {cause}\nName an output directory, or a file from `metewand export --format jsonl`.",
+            path.display()
+        ))
+    };
+    let file = File::open(path).map_err(|error| bad(error.to_string()))?;
+    for (index, text) in BufReader::new(file).lines().enumerate() {
+        let text = text.map_err(|error| bad(error.to_string()))?;
+        let text = text.trim_start_matches('\u{feff}').trim();
+        if text.is_empty() {
+            continue;
+        }
+        let no_row = |cause| bad(format!("line {} is not an exported row ({cause})", index + 1));
+        let line: Line = serde_json::from_str(text).map_err(|error| no_row(error.to_string()))?;
+        if line.status == Status::Ok && line.time_ns.is_none() {
+            return Err(no_row("it is `ok` but has no `time_ns`".to_owned()));
+        }
+        take(line);
+    }
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! `compare`. Times are written into real rows, so that no clock decides a test.
+
+use serde_json::{Value, json};
+
+use crate::builder::{Bench, Plugins, assert_has, assert_mentions, column, number};
+
+const MANIFEST: &str = "
+run.repetitions = 6
+problems.sum.metric = 'error'
+implementations = { old.parameters.answer = 16, 'a|b'.parameters.answer = 16 }";
+
+/// Saves the rows with steady times, after `edit` has had those of `a|b`.
+fn save(bench: &Bench, name: &str, rows: &[Value], edit: impl Fn(&mut Value)) {
+    let line = |row: &Value| {
+        let mut row = row.clone();
+        row["time_ns"] = json!(1_000_000 + number(&row["repetition"]));
+        if row["implementation"] != "old" {
+            edit(&mut row);
+        }
+        if row.is_null() { String::new() } else { format!("{row}\n") }
+    };
+    bench.file(name, rows.iter().map(line).collect::<String>());
+}
+
+fn compare(bench: &Bench, arguments: &[&str], status: i32) -> Value {
+    bench.start(&[&["compare", "--output", "json"], arguments].concat()).wait(status).json()
+}
+
+#[test]
+fn each_kind_of_change_has_its_verdict_and_exit_status() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let rows = bench.run(MANIFEST, 0).rows;
+    save(&bench, "base", &rows, |_| {});
+    type Edit = fn(&mut Value);
+    let cases: [(&str, i32, Edit); 11] = [
+        ("unchanged", 0, |row| row["time_ns"] = json!(1_040_000)),
+        ("slower", 1, |row| row["time_ns"] = json!(1_200_000)),
+        ("improved", 0, |row| row["time_ns"] = json!(500_000)),
+        ("unproven", 0, |row| row["time_ns"] = json!(700_000 + 200_000 * number(&row["repetition"]))),
+        ("worse", 1, |row| row["metrics"]["error"] = json!(11)),
+        ("improved", 0, |row| row["metrics"]["error"] = json!(9)),
+        ("broken", 1, |row| row["metrics"]["error"] = json!(-1e300)),
+        ("broken", 1, |row| if row["repetition"] == 3 { row["status"] = json!("invalid") }),
+        ("incomparable", 1, |row| row["machine"] = json!("another")),
+        ("too_few", 1, |row| if row["repetition"] != 0 { *row = Value::Null }),
+        ("missing", 1, |row| *row = Value::Null),
+    ];
+    for (verdict, status, edit) in cases {
+        save(&bench, "new", &rows, edit);
+        for arguments in [&["base", "new"][..], &["new", "--baseline", "old"]] {
+            let found = compare(&bench, arguments, status);
+            assert_has(&found["configurations"][0], json!({"verdict": verdict}));
+        }
+    }
+
+    save(&bench, "new", &rows, |row| row["time_ns"] = json!(1_200_000));
+    compare(&bench, &["base", "new", "--threshold", "25%"], 0);
+    let markdown = bench.start(&["compare", "base", "new", "--format", "markdown"]).wait(1).stdout;
+    assert_mentions(&markdown, &["**Failed", r"| a\|b | 1.00 ms → 1.20 ms | +20.0% |", "slower |"]);
+    let text = bench.start(&["compare", "base", "new"]).wait(1).stdout;
+    assert_mentions(&text, &["+20.0% … +20.0%", "1 slower"]);
+}
+
+#[test]
+fn a_directory_reads_as_its_export_does() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.run(MANIFEST, 0);
+    bench.start(&["export", "--to", "base.jsonl"]).wait(0);
+    let same = compare(&bench, &["base.jsonl", ".metewand"], 0);
+    let changes = same["configurations"].as_array().unwrap();
+    assert_eq!(column(changes, "/time/change/value"), [0.0, 0.0]);
+    assert_eq!(same["notes"], json!([]));
+
+    bench.run(&MANIFEST.replace("16 }", "-1 }"), 1);
+    for arguments in [&["base.jsonl", "."][..], &["--baseline", "old"]] {
+        let expected = json!({"implementation": "a|b", "verdict": "broken", "reason": "6 invalid"});
+        assert_has(&compare(&bench, arguments, 1)["configurations"][0], expected);
+    }
+}
+
+#[test]
+fn bad_input_is_named() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.run("", 0);
+    bench.file("empty", "");
+    bench.file("rows.csv", "a,b\n");
+    for (arguments, words) in [
+        (&["rows.csv", "."][..], "line 1"),
+        (&[".", "absent"], "absent"),
+        (&["--baseline", "nobody"], "`solver`"),
+        (&[".", ".", "--threshold", "0.5"], "such as 5%"),
+    ] {
+        let output = bench.start(&[&["compare"], arguments].concat()).wait(2);
+        assert_mentions(&output.stderr, &[words]);
+    }
+    let output = bench.start(&["compare", "empty", "empty"]).wait(1);
+    assert_mentions(&output.stdout, &["nothing to compare"]);
+}
