@@ -36,13 +36,23 @@ fn each_kind_of_change_has_its_verdict_and_exit_status() {
         ("unchanged", 0, |row| row["time_ns"] = json!(1_040_000)),
         ("slower", 1, |row| row["time_ns"] = json!(1_200_000)),
         ("improved", 0, |row| row["time_ns"] = json!(500_000)),
-        ("unproven", 0, |row| row["time_ns"] = json!(700_000 + 200_000 * number(&row["repetition"]))),
+        ("unproven", 0, |row| {
+            row["time_ns"] = json!(700_000 + 200_000 * number(&row["repetition"]))
+        }),
         ("worse", 1, |row| row["metrics"]["error"] = json!(11)),
         ("improved", 0, |row| row["metrics"]["error"] = json!(9)),
         ("broken", 1, |row| row["metrics"]["error"] = json!(-1e300)),
-        ("broken", 1, |row| if row["repetition"] == 3 { row["status"] = json!("invalid") }),
+        ("broken", 1, |row| {
+            if row["repetition"] == 3 {
+                row["status"] = json!("invalid")
+            }
+        }),
         ("incomparable", 1, |row| row["machine"] = json!("another")),
-        ("too_few", 1, |row| if row["repetition"] != 0 { *row = Value::Null }),
+        ("too_few", 1, |row| {
+            if row["repetition"] != 0 {
+                *row = Value::Null
+            }
+        }),
         ("missing", 1, |row| *row = Value::Null),
     ];
     for (verdict, status, edit) in cases {
@@ -56,7 +66,10 @@ fn each_kind_of_change_has_its_verdict_and_exit_status() {
     save(&bench, "new", &rows, |row| row["time_ns"] = json!(1_200_000));
     compare(&bench, &["base", "new", "--threshold", "25%"], 0);
     let markdown = bench.start(&["compare", "base", "new", "--format", "markdown"]).wait(1).stdout;
-    assert_mentions(&markdown, &["**Failed", r"| a\|b | 1.00 ms → 1.20 ms | +20.0% |", "slower |"]);
+    assert_mentions(
+        &markdown,
+        &["**Failed", r"| a\|b\[answer=16\] | 1.00 ms → 1.20 ms | +20.0% |", "slower |"],
+    );
     let text = bench.start(&["compare", "base", "new"]).wait(1).stdout;
     assert_mentions(&text, &["+20.0% … +20.0%", "1 slower"]);
 }
@@ -71,9 +84,12 @@ fn a_directory_reads_as_its_export_does() {
     assert_eq!(column(changes, "/time/change/value"), [0.0, 0.0]);
     assert_eq!(same["notes"], json!([]));
 
-    bench.run(&MANIFEST.replace("16 }", "-1 }"), 1);
+    bench.run(
+        &MANIFEST.replace(" }", ", 'a|b'.command = ['python3', 'worker.py', 'execute=fail'] }"),
+        1,
+    );
     for arguments in [&["base.jsonl", "."][..], &["--baseline", "old"]] {
-        let expected = json!({"implementation": "a|b", "verdict": "broken", "reason": "6 invalid"});
+        let expected = json!({"implementation": "a|b", "verdict": "broken", "reason": "6 failed"});
         assert_has(&compare(&bench, arguments, 1)["configurations"][0], expected);
     }
 }

@@ -35,7 +35,10 @@ fn a_diverged_result_is_shown_and_never_best() {
         implementations.tame.function = 'bench.py:levelling'";
     let run = bench.run(&manifest(rest), 1);
     let table = &run.output.stdout;
-    assert_mentions(table, &["1 diverged", "1 invalid (diverged)", "1 ok (converged)", "Only tame"]);
+    assert_mentions(
+        table,
+        &["1 diverged", "1 invalid (diverged)", "1 ok (converged)", "Only tame"],
+    );
     let group = group(&bench, 1);
     let field = group["implementations"].as_array().unwrap();
     assert_eq!(column(field, "/on_pareto_front"), [true, false, false]);

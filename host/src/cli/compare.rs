@@ -44,7 +44,9 @@ impl Compare {
     pub fn execute(self, output: Output) -> Result<Exit> {
         let base = self.base.as_deref().unwrap_or(Path::new("."));
         let comparison = match (&self.baseline, &self.new) {
-            (Some(baseline), _) => Comparison::against(&read(&self.one_run(base))?, baseline, self.threshold)?,
+            (Some(baseline), _) => {
+                Comparison::against(&read(&self.one_run(base))?, baseline, self.threshold)?
+            }
             (None, Some(new)) => Comparison::between(&read(base)?, &read(new)?, self.threshold),
             (None, None) => Err(WrongUsage("name BASE and NEW, or a --baseline".to_owned()))?,
         };

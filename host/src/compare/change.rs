@@ -66,8 +66,14 @@ impl Change {
             metric: None,
         };
         match *sides {
-            Match::OnlyBase(base) => Self { base_counts: Some(base.counts), ..bare(base, Verdict::Missing) },
-            Match::OnlyNew(new) => Self { new_counts: Some(new.counts), reason: shortfall(new), ..bare(new, Verdict::Added) },
+            Match::OnlyBase(base) => {
+                Self { base_counts: Some(base.counts), ..bare(base, Verdict::Missing) }
+            }
+            Match::OnlyNew(new) => Self {
+                new_counts: Some(new.counts),
+                reason: shortfall(new),
+                ..bare(new, Verdict::Added)
+            },
             Match::Both(base, new) => {
                 let mixture = mixture(base, new);
                 let (verdict, reason) = standing(base, new, mixture);
@@ -119,7 +125,10 @@ fn mixture(base: &Side, new: &Side) -> Option<&'static str> {
         (vary(&base.machines, &new.machines), "another kind of machine"),
         (vary(&base.timings, &new.timings), "another `timing`"),
         (seeds().any(|(base, new)| vary(&base.datasets, &new.datasets)), "other dataset contents"),
-        (base.solved.min(new.solved) > 0 && base.paired(new, |it| &it.times).is_empty(), "no seed solved by both"),
+        (
+            base.solved.min(new.solved) > 0 && base.paired(new, |it| &it.times).is_empty(),
+            "no seed solved by both",
+        ),
     ];
     mixtures.into_iter().find_map(|(applies, mixture)| applies.then_some(mixture))
 }

@@ -43,7 +43,8 @@ impl Evidence {
         let relative = |it: f64| if it.abs() <= slack(base) { 0.0 } else { it / base.abs() };
         let change = Contrast::difference(&seeds)?.map(relative);
         let sign = loss(Some(ranking), 1.0);
-        let by_seed: Vec<_> = seeds.iter().map(|(new, base)| sign * (median(new) - median(base))).collect();
+        let by_seed: Vec<_> =
+            seeds.iter().map(|(new, base)| sign * (median(new) - median(base))).collect();
         let is_constant = |values: &[f64]| relative(values[values.len() - 1] - values[0]) == 0.0;
         let (test, least_worsening) = match seeds[..] {
             _ if !is_judged || by_seed.iter().all(|&it| relative(it) == 0.0) => (None, None),
@@ -52,13 +53,30 @@ impl Evidence {
                 let pair = if sign > 0.0 { (new, base) } else { (base, new) };
                 (Some(Test::by_ranks(&[pair])), None)
             }
-            _ => (Some(Test::by_differences(&by_seed)), by_seed.iter().copied().reduce(f64::min).map(relative)),
+            _ => (
+                Some(Test::by_differences(&by_seed)),
+                by_seed.iter().copied().reduce(f64::min).map(relative),
+            ),
         };
-        Some(Self { base, new, change, worsening: sign * change.value, test, is_judged, least_worsening })
+        Some(Self {
+            base,
+            new,
+            change,
+            worsening: sign * change.value,
+            test,
+            is_judged,
+            least_worsening,
+        })
     }
 
     /// `graver` is the verdict on a change for the worse.
-    pub fn verdict(&self, worse: &Family, better: &Family, threshold: f64, graver: Verdict) -> Verdict {
+    pub fn verdict(
+        &self,
+        worse: &Family,
+        better: &Family,
+        threshold: f64,
+        graver: Verdict,
+    ) -> Verdict {
         let is_worse = self.test.is_none_or(|test| worse.rejects(test.worse));
         let is_better = self.test.is_none_or(|test| better.rejects(test.better));
         let is_too_few = self.test.is_some_and(|test| !worse.could_reject(test.least))

@@ -54,11 +54,14 @@ impl Comparison {
             let names: BTreeSet<_> =
                 results.keys().map(|it| format!("`{}`", it.implementation)).collect();
             let names = Vec::from_iter(names).join(", ");
-            return Err(BadInput(format!("these results have no implementation `{baseline}`\nChoose --baseline from {names}.")));
+            return Err(BadInput(format!(
+                "these results have no implementation `{baseline}`\nChoose --baseline from {names}."
+            )));
         }
         let mut tasks = indexmap::IndexMap::<_, Vec<_>>::new();
         for (key, side) in results {
-            let task = (&key.dataset, &key.dataset_parameters, &key.problem, &key.problem_parameters);
+            let task =
+                (&key.dataset, &key.dataset_parameters, &key.problem, &key.problem_parameters);
             tasks.entry(task).or_default().push(side);
         }
         let matches = tasks.into_values().flat_map(|sides| {
@@ -84,13 +87,17 @@ impl Comparison {
         let (count, percent) = (changes.len(), crate::results::figures::percent(threshold));
         let all = format!("{count} configuration{}", if count == 1 { "" } else { "s" });
         let mut sentence = match failures[..] {
-            [] if has_compared => format!("Passed: no regression beyond {percent} was found in {all}."),
+            [] if has_compared => {
+                format!("Passed: no regression beyond {percent} was found in {all}.")
+            }
             [] => "Failed: there is nothing to compare.".to_owned(),
             _ => format!("Failed: of {all}, {} (threshold {percent}).", failures.join(", ")),
         };
         if changes.iter().any(|change| change.verdict == Verdict::TooFew) {
             let needed = worse.repetitions_needed();
-            sentence += &format!(" To decide takes at least {needed} repetitions, or for a metric more seeds.");
+            sentence += &format!(
+                " To decide takes at least {needed} repetitions, or for a metric more seeds."
+            );
         }
         let passed = has_compared && failures.is_empty();
         Self { passed, sentence, threshold, notes: notes(&matches), configurations: changes }
@@ -108,7 +115,8 @@ fn held_against<'a>(bases: &[&'a Side], others: &[&'a Side]) -> Vec<Match<'a>> {
             parameters.filter(|(name, value)| own.get(*name) == Some(value)).count()
         };
         let most = bases.iter().map(|base| shared(base)).max();
-        let closest: Vec<_> = (0..bases.len()).filter(|&at| Some(shared(bases[at])) == most).collect();
+        let closest: Vec<_> =
+            (0..bases.len()).filter(|&at| Some(shared(bases[at])) == most).collect();
         matches.push(match closest[..] {
             [at] => {
                 is_used[at] = true;
@@ -124,12 +132,23 @@ fn held_against<'a>(bases: &[&'a Side], others: &[&'a Side]) -> Vec<Match<'a>> {
 
 fn notes(matches: &[Match]) -> Vec<&'static str> {
     let differ = |of: fn(&Side) -> &BTreeSet<String>| {
-        matches.iter().any(|it| matches!(it, Match::Both(base, new) if side::vary(of(base), of(new))))
+        matches
+            .iter()
+            .any(|it| matches!(it, Match::Both(base, new) if side::vary(of(base), of(new))))
     };
     let notes = [
-        (differ(|side| &side.runs), "These times come from different runs, and drift in the machine looks like a change. `--baseline` on one fresh run avoids that."),
-        (differ(|side| &side.contracts), "The problem contracts differ: the evaluator, a file that it shares or a rule has changed. Metrics and verdicts may not mean the same."),
-        (differ(|side| &side.times_writing), "Writing the result is on the clock on one side only."),
+        (
+            differ(|side| &side.runs),
+            "These times come from different runs, and drift in the machine looks like a change. `--baseline` on one fresh run avoids that.",
+        ),
+        (
+            differ(|side| &side.contracts),
+            "The problem contracts differ: the evaluator, a file that it shares or a rule has changed. Metrics and verdicts may not mean the same.",
+        ),
+        (
+            differ(|side| &side.times_writing),
+            "Writing the result is on the clock on one side only.",
+        ),
     ];
     notes.into_iter().filter_map(|(applies, note)| applies.then_some(note)).collect()
 }

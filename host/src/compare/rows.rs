@@ -62,14 +62,21 @@ pub fn read(path: &Path) -> Result<Results> {
     let mut add = |lines: &[Line]| {
         if let Some(last) = lines.last().filter(|last| last.status != Status::NotApplicable) {
             let side = results.entry(last.configuration.clone());
-            side.or_insert_with(|| Side::new(last.configuration.clone(), last.ranking())).add(lines);
+            side.or_insert_with(|| Side::new(last.configuration.clone(), last.ranking()))
+                .add(lines);
         }
     };
     let take = |line: Line| match line.point {
         None => add(&[line]),
-        Some(_) => curves.entry((line.run_id.clone(), line.attempt_id.clone())).or_default().push(line),
+        Some(_) => {
+            curves.entry((line.run_id.clone(), line.attempt_id.clone())).or_default().push(line)
+        }
     };
-    if path.is_dir() { from_store(path, take)? } else { from_file(path, take)? }
+    if path.is_dir() {
+        from_store(path, take)?
+    } else {
+        from_file(path, take)?
+    }
     for mut curve in curves.into_values() {
         curve.sort_by_key(|line| line.point);
         add(&curve);

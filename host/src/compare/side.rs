@@ -65,7 +65,8 @@ impl Side {
         if last.status != Status::Ok {
             return;
         }
-        let (seed, quality) = (self.seeds.entry(last.seed_index).or_default(), last.quality(ranking));
+        let (seed, quality) =
+            (self.seeds.entry(last.seed_index).or_default(), last.quality(ranking));
         if quality.has_reached() != Some(false) {
             self.solved += 1;
             let decisive = score::decisive(lines, |line| line.quality(ranking));
@@ -88,7 +89,10 @@ impl Side {
         }
     }
 
-    pub fn shared_seeds<'a>(&'a self, other: &'a Self) -> impl Iterator<Item = (&'a Seed, &'a Seed)> {
+    pub fn shared_seeds<'a>(
+        &'a self,
+        other: &'a Self,
+    ) -> impl Iterator<Item = (&'a Seed, &'a Seed)> {
         self.seeds.iter().filter_map(|(index, seed)| Some((seed, other.seeds.get(index)?)))
     }
 

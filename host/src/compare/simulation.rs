@@ -12,7 +12,8 @@ fn results(draws: &mut Draws, repetitions: u64, factor: f64) -> Results {
     let side = |number: usize| {
         let configuration = Configuration { dataset: number.to_string(), ..Default::default() };
         let mean = if number == 0 { 1e6 * factor } else { 1e6 };
-        let times = draws.sorted(repetitions as usize, |draws| mean * (1.0 + 0.05 * draws.normal()));
+        let times =
+            draws.sorted(repetitions as usize, |draws| mean * (1.0 + 0.05 * draws.normal()));
         let side = Side {
             counts: Counts { ok: repetitions, ..Counts::default() },
             solved: repetitions,

@@ -27,17 +27,35 @@ fn table(title: String, changes: &[&Change]) -> Cells {
         (base, new) if base == new => base,
         (base, new) => format!("{base} → {new}"),
     };
-    table.column("implementation", false, all().map(|it| Some(it.configuration.implementation().to_string())));
-    table.column("time", true, times.clone().map(|it| Some(from_to(figures::time, it?.base, it?.new))));
+    table.column(
+        "implementation",
+        false,
+        all().map(|it| Some(it.configuration.implementation().to_string())),
+    );
+    table.column(
+        "time",
+        true,
+        times.clone().map(|it| Some(from_to(figures::time, it?.base, it?.new))),
+    );
     table.column("change", true, times.clone().map(|it| Some(figures::change(it?.change.value))));
     table.intervals(figures::change, times.map(|it| it?.change.interval));
-    table.column(metric, true, metrics.clone().map(|it| Some(from_to(figures::metric, it?.base, it?.new))));
+    table.column(
+        metric,
+        true,
+        metrics.clone().map(|it| Some(from_to(figures::metric, it?.base, it?.new))),
+    );
     let changed = metrics.map(|it| it.map(|it| it.change).filter(|change| change.value != 0.0));
     table.column("change", true, changed.clone().map(|it| Some(figures::change(it?.value))));
     table.intervals(figures::change, changed.map(|it| it?.interval));
-    table.column("verdict", false, all().map(|it| Some(match &it.reason {
-        Some(reason) => format!("{}: {reason}", it.verdict),
-        None => it.verdict.to_string(),
-    })));
+    table.column(
+        "verdict",
+        false,
+        all().map(|it| {
+            Some(match &it.reason {
+                Some(reason) => format!("{}: {reason}", it.verdict),
+                None => it.verdict.to_string(),
+            })
+        }),
+    );
     table
 }

@@ -35,7 +35,8 @@ impl Test {
         let count = differences.len() as f64;
         let statistic = differences.mean() / (differences.std_dev() / count.sqrt());
         let student = StudentsT::new(0.0, 1.0, count - 1.0).ok().filter(|_| !statistic.is_nan());
-        let [worse, better] = [-statistic, statistic].map(|at| student.map_or(1.0, |it| it.cdf(at)));
+        let [worse, better] =
+            [-statistic, statistic].map(|at| student.map_or(1.0, |it| it.cdf(at)));
         Self { worse, better, least: 0.5_f64.powf(count) }
     }
 }

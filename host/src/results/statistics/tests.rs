@@ -92,9 +92,11 @@ fn intervals_cover_as_often_as_their_level() {
             };
             let (slow, fast) = (side(2e6), side(1e6));
             let pairs: Vec<Pair> = slow.iter().zip(&fast).map(|(a, b)| (&a[..], &b[..])).collect();
-            let logs = |side: &[Vec<f64>]| -> Vec<_> { side.iter().map(|it| [median(it).ln()]).collect() };
+            let logs =
+                |side: &[Vec<f64>]| -> Vec<_> { side.iter().map(|it| [median(it).ln()]).collect() };
             let (slow_logs, fast_logs) = (logs(&slow), logs(&fast));
-            let metrics: Vec<Pair> = slow_logs.iter().zip(&fast_logs).map(|(a, b)| (&a[..], &b[..])).collect();
+            let metrics: Vec<Pair> =
+                slow_logs.iter().zip(&fast_logs).map(|(a, b)| (&a[..], &b[..])).collect();
             let intervals = [
                 (Estimate::of_cost(pairs.iter().map(|it| it.1)).unwrap().interval, 1e6),
                 (Contrast::ratio(&pairs).unwrap().interval, 2.0),
@@ -109,7 +111,10 @@ fn intervals_cover_as_often_as_their_level() {
         }
         for (covered, level) in tallies {
             let margin = 3.5 * (level * (1.0 - level) / f64::from(TRIALS)).sqrt();
-            assert!((covered - level).abs() <= margin, "{seeds}×{repetitions}: {covered} at {level}");
+            assert!(
+                (covered - level).abs() <= margin,
+                "{seeds}×{repetitions}: {covered} at {level}"
+            );
         }
     }
 }

@@ -94,10 +94,9 @@ impl Circumstances {
             prepared.filter(|_| timing == Timing::ExecuteOnly).map(|names| format!(
                 "Preparation outweighs execution ({names}). `timing = \"prepare_and_execute\"` counts both."
             )),
-            (self.held_up as f64 > BUSY_SHARE * self.timed as f64).then(|| format!(
-                "The machine was busy: {} of {} attempts waited for a core. Measure again with `--fresh` when it is idle.",
-                self.held_up, self.timed
-            )),
+            (self.held_up as f64 > BUSY_SHARE * self.timed as f64).then(|| {
+"The machine was busy: attempts waited for a core. Measure again with `--fresh` when it is idle.".to_owned()
+}),
             self.run.varies.then(|| {
                 "These times come from different runs, and the machine may have drifted. `--fresh` measures them together.".to_owned()
             }),

@@ -12,8 +12,11 @@ type Entry<'a> = (&'a str, &'a [f64], f64);
 
 fn conclude(entries: &[Entry], seeds: u32, direction: Direction) -> (Conclusion, Vec<Contestant>) {
     let contestant = |&(name, times, metric): &Entry| {
-        let count = |is_ok| times.iter().filter(|it| it.is_finite() == is_ok).count() as u64 * u64::from(seeds);
-        let seed = |index| Seed { index, times: times.to_vec(), metric: vec![metric], ..Seed::default() };
+        let count = |is_ok| {
+            times.iter().filter(|it| it.is_finite() == is_ok).count() as u64 * u64::from(seeds)
+        };
+        let seed =
+            |index| Seed { index, times: times.to_vec(), metric: vec![metric], ..Seed::default() };
         let samples = Samples {
             implementation: name.to_owned(),
             counts: Counts { ok: count(true), failed: count(false), ..Counts::default() },
