@@ -10,7 +10,7 @@ use serde_json::Value;
 use super::samples::numbers;
 use crate::manifest::Ranking;
 use crate::record::{Attempt, Point, Status};
-use crate::results::statistics::{median, quantile, sort, spelled};
+use crate::results::statistics::{Estimate, sort, spelled};
 
 const MOST_POINTS: usize = 64;
 
@@ -27,7 +27,7 @@ pub struct CurvePoint {
     pub metrics: BTreeMap<String, Band>,
 }
 
-/// The median and the quartiles over the attempts.
+/// The median as the summary table takes it, and the quartiles over the attempts.
 #[derive(Serialize)]
 pub struct Band {
     #[serde(serialize_with = "spelled")]
@@ -36,6 +36,17 @@ pub struct Band {
     pub low: f64,
     #[serde(serialize_with = "spelled")]
     pub high: f64,
+}
+
+impl Band {
+    /// Each value with its seed.
+    fn of(values: Vec<(u32, f64)>) -> Option<Self> {
+        let mut seeds = BTreeMap::<_, Vec<_>>::new();
+        values.into_iter().for_each(|(seed, value)| seeds.entry(seed).or_default().push(value));
+        let Estimate { median, quartiles: [low, high], .. } =
+            Estimate::of_metric(seeds.values_mut().map(|values| sort(values)))?;
+        Some(Self { median, low, high })
+    }
 }
 
 #[derive(Default)]
@@ -48,6 +59,7 @@ pub struct Traces {
 }
 
 struct Mark {
+    seed: u32,
     time: f64,
     diverged: bool,
     /// Each with its position in `names`.
@@ -55,24 +67,25 @@ struct Mark {
 }
 
 impl Traces {
-    pub fn add(&mut self, attempt: &Attempt, ranking: Option<&Ranking>) {
+    pub fn add(&mut self, seed: u32, attempt: &Attempt, ranking: Option<&Ranking>) {
         if !attempt.is_curve() && attempt.outcome.status() != Status::Ok {
             return;
         }
         if attempt.points.len() > self.controls.len() {
             self.controls = attempt.points.iter().map(|point| point.control.clone()).collect();
         }
-        let marks = attempt.points.iter().map(|point| self.mark(point, ranking)).collect();
+        let marks = attempt.points.iter().map(|point| self.mark(seed, point, ranking)).collect();
         self.attempts.push(marks);
     }
 
-    fn mark(&mut self, point: &Point, ranking: Option<&Ranking>) -> Option<Mark> {
+    fn mark(&mut self, seed: u32, point: &Point, ranking: Option<&Ranking>) -> Option<Mark> {
         let quality = point.quality(ranking);
         let diverged = quality.has_diverged();
         let mut position = |name: &String| {
             self.names.get_index_of(name).unwrap_or_else(|| self.names.insert_full(name.clone()).0)
         };
         (diverged || point.verdict != EvaluationVerdict::Invalid).then(|| Mark {
+            seed,
             time: point.time.0 as f64,
             diverged,
             metrics: numbers(quality).map(|(name, value)| (position(name), value)).collect(),
@@ -90,23 +103,33 @@ impl Traces {
             .iter()
             .filter_map(|marks| marks.get(position).or(marks.last())?.as_ref())
             .collect();
-        let mut times: Vec<_> = marks.iter().map(|mark| mark.time).collect();
         let mut columns = vec![Vec::new(); self.names.len()];
-        for &(name, value) in marks.iter().flat_map(|mark| &mark.metrics) {
-            columns[name].push(value);
+        for mark in &marks {
+            mark.metrics.iter().for_each(|&(name, value)| columns[name].push((mark.seed, value)));
         }
-        let band = |(name, mut values): (&String, Vec<f64>)| {
-            let sorted = sort(&mut values);
-            let [low, median, high] = [0.25, 0.5, 0.75].map(|share| quantile(sorted, share));
-            (name.clone(), Band { median, low, high })
-        };
-        let columns = self.names.iter().zip(columns).filter(|(_, values)| !values.is_empty());
-        (!marks.is_empty()).then(|| CurvePoint {
+        let metrics = self
+            .names
+            .iter()
+            .zip(columns)
+            .filter_map(|(name, values)| Some((name.clone(), Band::of(values)?)));
+        Some(CurvePoint {
             control: self.controls[position].clone(),
-            time_ns: median(sort(&mut times)),
+            time_ns: Band::of(marks.iter().map(|mark| (mark.seed, mark.time)).collect())?.median,
             attempts: self.attempts.iter().filter(|marks| marks.len() > position).count(),
             diverged: marks.iter().any(|mark| mark.diverged),
-            metrics: columns.map(band).collect(),
+            metrics: metrics.collect(),
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_band_is_centred_on_the_median_of_the_seeds_medians() {
+        let seeds = [[1.0, 1.0, 1.0], [2.0, 8.0, 9.0], [3.0, 10.0, 11.0]];
+        let values = (0..).zip(seeds).flat_map(|(seed, values)| values.map(|value| (seed, value)));
+        assert_eq!(Band::of(values.collect()).map(|band| band.median), Some(8.0));
     }
 }

@@ -67,7 +67,7 @@ impl Samples {
             *self.stop_reasons.entry(reason).or_default() += 1;
         }
         if depth == Depth::Everything {
-            self.traces.add(attempt, ranking);
+            self.traces.add(context.seed_index, attempt, ranking);
         }
         let last = attempt.points.last().map(|point| point.quality(ranking));
         let has_diverged = last.is_some_and(|last| last.has_diverged());

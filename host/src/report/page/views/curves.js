@@ -71,7 +71,7 @@ function draw(controls) {
     behind: [metric.goal == null ? null : target(metric.goal), metric.floor ? target(metric.floor, "resolution", 2) : null],
     lines: lines.map((contestant) => ({ ...contestant, marks: marks(contestant) })),
     caption: [
-      `Medians of all attempts${hasBands && isFew ? ", in a band that holds the middle half" : ""}. A large mark is a last result, hollow if some attempts were unsolved.`,
+      `Medians${hasBands && isFew ? ", in a band that holds the middle half" : ""}. A large mark is a last result, hollow if some attempts were unsolved.`,
       !isFew && `Filter down to ${MOST_BANDS} lines to see bands. Point at a name to single out its line.`,
       metric.note,
       ...ended.filter(([reason]) => reason !== "diverged").map(([reason, which]) => naming(`Ended by “${reason.replace("_", " ")}”`, which)),
