@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::builder::{Bench, Plugins, assert_has, assert_mentions, column, files_below, sha256};
+use crate::builder::{
+    Bench, Plugins, Running, assert_has, assert_mentions, column, files_below, sha256,
+};
 
 pub const MANIFEST: &str = "
     datasets.numbers.grid.n = [1, 2]
@@ -123,4 +125,39 @@ fn another_benchmark_or_a_damaged_directory_is_refused_and_changes_nothing() {
         );
         assert_eq!(digests(&bench, ".metewand"), before);
     }
+}
+
+#[test]
+fn a_later_failure_replaces_an_earlier_success() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.run("implementations.solver.parameters.execute = ['', 'exit']", 0);
+    bench.start(&["run", "--output-dir", "again"]).wait(1);
+    bench.json(&["merge", "again"]);
+    assert_eq!(column(&bench.export(&[]), "/failure"), ["crash"]);
+}
+
+#[test]
+fn shards_that_were_passed_different_values_are_not_mixed() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.write("run.repetitions = 2\nimplementations.solver.pass_env = ['K']");
+    for number in ["1", "2"] {
+        let options = ["run", "--shard", &format!("{number}/2"), "--output-dir", number];
+        Running::start(bench.metewand().args(options).env("K", number)).wait(0);
+    }
+    assert_mentions(
+        &bench.start(&["merge", "1", "2"]).wait(0).stderr,
+        &["1 is of an earlier version"],
+    );
+    assert_eq!(column(&bench.export(&[]), "/repetition"), [1]);
+}
+
+#[test]
+fn clean_spares_what_a_merged_selection_put_out_of_view() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.run("implementations = { a = {}, b = {} }", 0);
+    bench.write("implementations = { a = {}, b.parameters.answer = 7 }");
+    bench.start(&["run", "-i", "b", "--output-dir", "b"]).wait(0);
+    bench.json(&["merge", "b"]);
+    bench.start(&["clean"]).wait(2);
+    assert_mentions(&bench.start(&["run"]).wait(0).stderr, &["measured 0, reused 2"]);
 }

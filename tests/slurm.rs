@@ -82,6 +82,13 @@ impl Cluster {
         jobs.lines().collect::<std::collections::HashSet<_>>().len()
     }
 
+    fn release(&self) {
+        self.says(
+            "scontrol",
+            &format!("release {}", self.says("squeue", "--noheader --format=%F")),
+        );
+    }
+
     fn await_empty_queue(&self) {
         wait_until("the queue to empty", || self.says("squeue", "--noheader").is_empty());
     }
@@ -177,12 +184,21 @@ fn jobs_outlast_their_submitter_and_run_the_sources_as_submitted() {
 
     let second = cluster.metewand("host run --slurm");
     wait_until("the jobs to be taken up", || second.output().stderr.contains("tasks left"));
-    bench.file("worker.py", "raise SystemExit('edited after the submission')");
-    bench.file("metewand.toml", "no manifest any more");
-    cluster
-        .says("scontrol", &format!("release {}", cluster.says("squeue", "--noheader --format=%F")));
+    cluster.release();
     assert_mentions(&second.wait(0).stdout, &["2 ok"]);
     assert_eq!(cluster.submissions(), 1);
+
+    cluster.metewand("host run --slurm --detach --fresh").wait(0);
+    assert_mentions(&cluster.metewand("clean").wait(2).stderr, &["Slurm tasks"]);
+    bench.file("worker.py", "raise SystemExit('edited after the submission')");
+    bench.file("metewand.toml", "no manifest any more");
+    cluster.release();
+    cluster.await_empty_queue();
+    assert_has(
+        &cluster.metewand("status --output json").wait(0).json()["counts"],
+        json!({"planned": 2, "ok": 2}),
+    );
+    assert_eq!(bench.asked("execute").len(), 4);
     assert!(!bench.dir.join(".metewand/metewand-slurm").exists());
 }
 
@@ -194,6 +210,20 @@ fn a_refused_submission_gives_slurms_words_and_records_nothing() {
     let said = cluster.metewand("host run --slurm --set slurm.partition=absent").wait(3).stderr;
     assert_mentions(&said, &["sbatch", "nvalid partition"]);
     assert_eq!(cluster.bench.export(&[]), rows);
+
+    // A limit on a user's jobs, say, lets the trial through and refuses the array.
+    let bench = &cluster.bench;
+    bench.file(
+        "bin/sbatch",
+        "#!/bin/sh\ncase \"$*\" in *--test-only*) exit 0;; esac; echo 'too many jobs' >&2; exit 1",
+    );
+    fs::set_permissions(bench.dir.join("bin/sbatch"), fs::Permissions::from_mode(0o755)).unwrap();
+    let mut run = cluster.command(env!("CARGO_BIN_EXE_metewand"));
+    run.args(["run", "--slurm", "--fresh"])
+        .env("PATH", format!("{}/bin:/usr/bin:/bin", bench.dir.display()));
+    assert_mentions(&Running::start(&mut run).wait(3).stderr, &["too many jobs"]);
+    assert_eq!(bench.export(&[]), rows);
+    assert_eq!(bench.json(&["runs"])["runs"].as_array().unwrap().len(), 1);
 }
 
 #[test]
@@ -211,4 +241,23 @@ fn without_a_working_sbatch_nothing_runs() {
     assert_mentions(&run(), &["the controller is down"]);
     assert!(bench.journal().is_empty());
     bench.start(&["status"]).wait(2);
+}
+
+#[test]
+#[ignore = "needs Slurm, and root"]
+fn taking_up_an_older_submission_does_not_pass_its_results_off_as_current() {
+    let cluster = Cluster::start();
+    let bench = &cluster.bench;
+    bench.file("data.txt", "old");
+    bench.write(
+        "datasets.numbers.files = ['data.txt']\nimplementations.solver.parameters.execute = 'wait'",
+    );
+    cluster.metewand("host run --slurm --detach").wait(0);
+    bench.file("data.txt", "new");
+    let second = cluster.metewand("host run --slurm");
+    wait_until("the jobs to be taken up", || second.output().stderr.contains("tasks left"));
+    bench.release();
+    second.wait(0);
+    assert_eq!(cluster.submissions(), 2);
+    assert_eq!(cluster.metewand("plan --slurm --output json").wait(0).json()["to_run"], 0);
 }

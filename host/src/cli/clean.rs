@@ -25,8 +25,9 @@ impl Clean {
         }
         self.store.open()?.last_run()?;
         let store = Store::create(&self.store.dir())?;
-        if !store.last_run()?.1 {
-            return Err(WrongUsage("the last run did not finish, so it is not known which results are current\nFinish it first.".to_owned()).into());
+        if crate::slurm::has_submission(store.dir()) || !store.knows_what_is_current()? {
+            let message = "it is not known which results are current: the last run did not finish, Slurm tasks are still out, or a merge has replaced its plan\nFinish a run first.";
+            return Err(WrongUsage(message.to_owned()).into());
         }
         let cleaned = store.clean()?;
         output.print(

@@ -59,8 +59,13 @@ impl Merge {
         let plan = store.last_run()?.0.plan;
         for (path, _) in plans.iter().filter(|(_, theirs)| *theirs != plan) {
             terminal::warn(&format!(
-                "{} is of an earlier version of the benchmark. Its attempts are kept, and the next run takes up those that are current",
+                "{} is of an earlier version of the benchmark, or of its packages. Its attempts are kept, and the next run takes up those that are current",
                 path.display()
+            ));
+        }
+        for name in store.mixed_implementations()? {
+            terminal::warn(&format!(
+                "the attempts of `{name}` come from different kinds of machine, or different installations"
             ));
         }
         let tally = Tally::of(&store)?;

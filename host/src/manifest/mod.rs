@@ -145,18 +145,6 @@ impl Ranking {
 }
 
 impl Benchmark {
-    pub fn workers(&self) -> impl Iterator<Item = &Worker> {
-        let of_problems = self
-            .problems
-            .iter()
-            .flat_map(|problem| problem.deriver.iter().chain([&problem.evaluator]));
-        self.datasets
-            .iter()
-            .flat_map(|dataset| &dataset.materializer)
-            .chain(of_problems)
-            .chain(self.implementations.iter().map(|each| &each.worker))
-    }
-
     /// Why its jobs cannot run side by side on this machine, if so.
     pub fn overcrowding(&self) -> Option<Mistake> {
         let (jobs, threads, cores) = (self.jobs, self.most_threads(), settings::cores());

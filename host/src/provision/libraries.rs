@@ -44,17 +44,13 @@ impl Libraries {
         Ok(seen.changed)
     }
 
-    pub fn stamp(path: &str) -> Digest {
-        stamp(Path::new(path))
-    }
-
-    /// One that has changed during this run may not be what was loaded, and matches no stamp.
-    fn as_loaded(&self, path: &Path) -> Digest {
+    /// One that has changed `since` may not be what was loaded, and matches no stamp.
+    pub fn as_loaded(path: &Path, since: SystemTime) -> Digest {
         let is_older = path.symlink_metadata().is_ok_and(|file| {
             let changed = Duration::new(file.ctime() as u64, file.ctime_nsec() as u32);
-            self.since.duration_since(UNIX_EPOCH).is_ok_and(|since| changed <= since)
+            since.duration_since(UNIX_EPOCH).is_ok_and(|since| changed <= since)
         });
-        if is_older { stamp(path) } else { Digest::of(b"") }
+        if is_older || !path.exists() { stamp(path) } else { Digest::of(b"") }
     }
 
     pub fn add(&self, loaded: impl Iterator<Item = PathBuf>, store: &Store) -> Result<()> {
@@ -70,7 +66,7 @@ impl Libraries {
             // An upgrade may leave this file be, and point the name that was loaded at another.
             for path in links_to(&library).chain([library.clone()]) {
                 let name = path.to_string_lossy().into_owned();
-                seen.loaded.entry(name).or_insert_with(|| self.as_loaded(&path));
+                seen.loaded.entry(name).or_insert_with(|| Self::as_loaded(&path, self.since));
             }
         }
         if seen.loaded.len() > known {

@@ -30,6 +30,25 @@ pub struct Definition {
 }
 
 impl Definition {
+    /// The version of each Python and conda package that it could load. Installers name their
+    /// records `NAME-VERSION.dist-info` and `conda-meta/NAME-VERSION-BUILD.json`.
+    pub fn packages(&self) -> BTreeMap<String, String> {
+        let packages = self.installed.keys().filter_map(|path| {
+            let (folder, record) = path.rsplit_once('/')?;
+            let of_conda = || {
+                Some(
+                    record
+                        .strip_suffix(".json")
+                        .filter(|_| folder.ends_with("/conda-meta"))?
+                        .rsplit_once('-')?
+                        .0,
+                )
+            };
+            record.strip_suffix(".dist-info").or_else(of_conda)?.rsplit_once('-')
+        });
+        packages.map(|(name, version)| (name.to_owned(), version.to_owned())).collect()
+    }
+
     pub fn without_worker(role: Role, plugins: Vec<PluginRecord>, rules: Object) -> Self {
         let (form, sources, built, installed, env, pass_env, passed) = Default::default();
         Self { role, form, sources, built, installed, env, pass_env, passed, plugins, rules }

@@ -46,6 +46,7 @@ pub enum NoSuchAttempt {
 impl WorkerProvenance {
     pub fn of(store: &Store, definition: Digest) -> Result<Self> {
         let (definition, sdk) = store.definition(definition)?;
+        let packages = definition.packages();
         Ok(Self {
             form: definition.form,
             sdk,
@@ -54,7 +55,7 @@ impl WorkerProvenance {
                 .into_iter()
                 .map(|(name, file)| (name, file.sha256))
                 .collect(),
-            packages: packages(definition.installed.keys()),
+            packages,
             installed: definition.installed,
             plugins: definition.plugins,
         })
@@ -131,25 +132,4 @@ impl Diagnosis {
         let outcome = &self.stored.attempt.outcome;
         outcome.fault().and_then(|fault| fault.message.as_deref()).or(outcome.reason())
     }
-}
-
-/// Installers name their records `NAME-VERSION.dist-info` and `conda-meta/NAME-VERSION-BUILD.json`.
-fn packages<'a>(installed: impl Iterator<Item = &'a String>) -> BTreeMap<String, String> {
-    let package = |path: &'a String| {
-        let (folder, record) = path.rsplit_once('/')?;
-        let of_conda = || {
-            Some(
-                record
-                    .strip_suffix(".json")
-                    .filter(|_| folder.ends_with("/conda-meta"))?
-                    .rsplit_once('-')?
-                    .0,
-            )
-        };
-        record.strip_suffix(".dist-info").or_else(of_conda)?.rsplit_once('-')
-    };
-    installed
-        .filter_map(package)
-        .map(|(name, version)| (name.to_owned(), version.to_owned()))
-        .collect()
 }

@@ -90,15 +90,19 @@ impl<'a> Cast<'a> {
         }
     }
 
-    /// The user's own files, which are the same on any machine.
+    /// What is the same on any machine: the user's own files, passed values and packages' versions.
     pub fn written(&self) -> Digest {
-        let of_workers = self.workers().map(|worker| &worker.pin.definition.sources);
+        let of_workers: Vec<_> = self
+            .workers()
+            .map(|worker| &worker.pin.definition)
+            .map(|each| (&each.sources, each.passed, each.packages()))
+            .collect();
         let of_datasets = self
             .datasets
             .iter()
             .filter(|part| part.declared.download.is_none())
             .flat_map(|part| &part.files);
-        identity(&of_workers.chain(of_datasets).collect::<Vec<_>>())
+        identity(&(of_workers, of_datasets.collect::<Vec<_>>()))
     }
 }
 

@@ -39,7 +39,9 @@ pub enum Event<'a> {
     },
     Warning(String),
     /// The attempts that are left will be made elsewhere.
-    HandedOver,
+    HandedOver {
+        attempts: u64,
+    },
     /// The plan has been carried out to its end.
     Ended,
 }

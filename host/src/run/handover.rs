@@ -59,7 +59,9 @@ impl Run<'_> {
             (self.emit)(Event::Ended)?;
             return Ok(false);
         }
-        (self.emit)(Event::HandedOver)?;
+        (self.emit)(Event::HandedOver {
+            attempts: work.iter().map(|work| work.len() as u64).sum(),
+        })?;
         let pins = self.cast.pins();
         let trees = pins
             .workers

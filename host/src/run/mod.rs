@@ -51,6 +51,7 @@ pub use handover::Dispatch;
 use scratch::Scratch;
 
 /// What to run, all of it checked.
+#[derive(Clone)]
 pub struct Order<'a> {
     pub benchmark: &'a Benchmark,
     pub plan: Plan<'a>,
@@ -58,6 +59,8 @@ pub struct Order<'a> {
     pub lineup: &'a Lineup,
     /// Make and measure again what the store already has.
     pub fresh: bool,
+    /// Try again what has failed.
+    pub retries: bool,
     /// The `--set` arguments, for the record.
     pub overrides: Vec<String>,
     pub git_commit: Option<String>,
@@ -84,6 +87,7 @@ impl<'a> Order<'a> {
             selection,
             lineup,
             fresh,
+            retries: true,
             overrides,
             git_commit,
             share,

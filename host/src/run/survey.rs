@@ -93,7 +93,8 @@ impl<'a> Run<'a> {
             // What became of a dataset that could not be made is found out anew each time.
             Some(Err(_)) => Policy::Fresh,
             _ if self.order.fresh => Policy::Fresh,
-            _ => Policy::Resume,
+            _ if self.order.retries => Policy::Resume,
+            _ => Policy::Complete,
         };
         let enrollment = Enrollment {
             context: Arc::new(self.context(

@@ -33,18 +33,19 @@ pub fn run(
     observers: &mut [&mut (dyn Observer + Send)],
 ) -> Result<bool> {
     let request = Request::new(order.benchmark)?;
-    if let Some(pending) = collect(store)? {
+    let pending = collect(store)?;
+    if let Some(pending) = &pending {
         say(format!("taking up the earlier submission: {pending}"));
         if detach {
             return Ok(false);
         }
-        let was_the_same = Submission::find(store)?.is_some_and(|earlier| earlier.is_of(order));
         watch(store)?;
-        if was_the_same && store.last_run()?.1 {
-            return Ok(true);
-        }
     }
+    // That may have been of other sources, so the plan is held against the store in any case.
+    // Only its failures are not tried again, as they have just been made.
+    let order = &Order { retries: pending.is_none(), ..order.clone() };
     request.try_out()?;
+    store.mark()?;
     let submit = |dispatch: run::Dispatch| {
         let shares = Share::deal(
             dispatch.work.clone(),
@@ -59,7 +60,9 @@ pub fn run(
         ));
         Ok(())
     };
-    if !run::dispatch(order, store, observers, submit)? {
+    let submit_or_take_back =
+        |dispatch| submit(dispatch).or_else(|error| store.return_to_mark().and(Err(error)));
+    if !run::dispatch(order, store, observers, submit_or_take_back)? {
         return Ok(true);
     }
     if detach {

@@ -3,16 +3,15 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
-use metewand_protocol::Digest;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::manifest::Benchmark;
 use crate::plan::Share;
 use crate::provision::{Libraries, Pins};
-use crate::record::identity;
 use crate::run::{Dispatch, Order};
 use crate::store::Store;
 use crate::system::remove_tree;
@@ -34,7 +33,8 @@ pub struct Submission {
 #[derive(Deserialize, Serialize)]
 struct Header {
     run_id: String,
-    order: Digest,
+    /// Libraries that have changed since may not be those that its tasks loaded.
+    made: SystemTime,
     /// The attempts of each task.
     planned: Vec<u64>,
 }
@@ -110,7 +110,7 @@ impl Submission {
             }
             let header = Header {
                 run_id: record.id,
-                order: order_identity(order),
+                made: SystemTime::now(),
                 planned: shares.iter().map(|share| share.count(..)).collect(),
             };
             fs::write(dir.join(HEADER), serde_json::to_vec(&header)?)?;
@@ -128,11 +128,6 @@ impl Submission {
             .exists()
             .then(|| Ok(Self { header: read(&dir.join(HEADER))?, dir }))
             .transpose()
-    }
-
-    /// Whether it was made by the same command on the same files.
-    pub fn is_of(&self, order: &Order) -> bool {
-        self.header.order == order_identity(order)
     }
 
     pub fn job_name(&self) -> String {
@@ -170,7 +165,7 @@ impl Submission {
                 || queued.is_some_and(|queued| !queued.contains(&task))
             {
                 pending.done += planned;
-                merge(store, task, &files).with_context(|| {
+                merge(store, task, &files, self.header.made).with_context(|| {
                     format!(
                         "cannot merge {}. To give up what it holds, remove it",
                         files.store.display()
@@ -202,7 +197,7 @@ impl Submission {
     }
 }
 
-fn merge(store: &Store, task: usize, files: &TaskFiles) -> Result<()> {
+fn merge(store: &Store, task: usize, files: &TaskFiles, made: SystemTime) -> Result<()> {
     if !files.complete.exists() {
         let log = String::from_utf8_lossy(&fs::read(&files.log).unwrap_or_default()).into_owned();
         let mut last_lines: Vec<_> = log.lines().rev().take(4).collect();
@@ -211,18 +206,7 @@ fn merge(store: &Store, task: usize, files: &TaskFiles) -> Result<()> {
     }
     let theirs = Store::peek(&files.store)?;
     theirs.verify()?;
-    store.absorb(&theirs, Some(Libraries::stamp)).map(drop)
-}
-
-fn order_identity(order: &Order) -> Digest {
-    let Benchmark { dir, .. } = order.benchmark;
-    let sources: Vec<_> = order
-        .benchmark
-        .workers()
-        .flat_map(|worker| &worker.sources)
-        .map(|name| crate::system::Stamp::at(&dir.join(name)))
-        .collect();
-    identity(&(order.benchmark, order.selection, sources))
+    store.absorb(&theirs, Some(&|path| Libraries::as_loaded(Path::new(path), made))).map(drop)
 }
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {

@@ -30,6 +30,13 @@ pub struct Cleaned {
 }
 
 impl Store {
+    /// Whether a run has been through the whole plan, so that all that is current is in view.
+    pub fn knows_what_is_current(&self) -> Result<bool> {
+        Ok(self
+            .connection()
+            .query_row("SELECT finished AND surveyed FROM view", [], |row| row.get(0))?)
+    }
+
     pub fn clean(&self) -> Result<Cleaned> {
         let count = || {
             self.connection()

@@ -26,6 +26,8 @@ pub enum Policy {
     Observe,
     /// What is missing or has failed is to do.
     Resume,
+    /// Only what is missing is.
+    Complete,
     Fresh,
 }
 

@@ -9,7 +9,7 @@ use rusqlite::OptionalExtension;
 use rusqlite::types::Value;
 
 use super::{Json, Memo, Store};
-use crate::record::{Attempt, LoadedLibraries, RunRecord, Status};
+use crate::record::{Attempt, LoadedLibraries, RunRecord};
 
 /// Of two series in the same place of the plan that share a repetition and a kind of machine,
 /// the one measured earlier is out of date.
@@ -53,14 +53,20 @@ impl Store {
 
     /// Adds the runs, attempts and payloads of `other`, and leaves the view as it is. With
     /// `restamp`, its workers' libraries are taken as they are here, not on its machine.
-    pub fn absorb(&self, other: &Self, restamp: Option<fn(&str) -> Digest>) -> Result<Merged> {
+    pub fn absorb(&self, other: &Self, restamp: Option<&dyn Fn(&str) -> Digest>) -> Result<Merged> {
         self.absorb_payloads(other)?;
         other.each("SELECT digest, record, sdk FROM definitions", |row| {
             self.write("INSERT INTO definitions VALUES (?, ?, ?) ON CONFLICT DO UPDATE SET sdk = coalesce(sdk, excluded.sdk)", values::<3>(row)?)
         })?;
-        other.each("SELECT kind, key, record FROM memos WHERE kind = 'dataset'", |row| {
-            self.write("INSERT OR IGNORE INTO memos VALUES (?, ?, ?)", values::<3>(row)?)
-        })?;
+        let started = |store: &Self| store.last_run().ok().map(|(run, ..)| run.started_at);
+        let insert = format!(
+            "INSERT OR {} INTO memos VALUES (?, ?, ?)",
+            if started(other) > started(self) { "REPLACE" } else { "IGNORE" }
+        );
+        other.each(
+            "SELECT kind, key, record FROM memos WHERE kind IN ('dataset', 'build')",
+            |row| self.write(&insert, values::<3>(row)?),
+        )?;
         other.each("SELECT key, record FROM memos WHERE kind = 'libraries'", |row| {
             let (key, Json::<LoadedLibraries>(theirs)) =
                 (Digest::from(row.get::<_, [u8; 32]>(0)?), row.get(1)?);
@@ -129,19 +135,18 @@ impl Store {
                 return Ok(());
             }
             let (run, series, repetition) = (place(&merged.runs, row.get(5)?)?, place(&merged.series, row.get(6)?)?, row.get::<_, u32>(7)?);
-            let is_retired = row.get(8)? || !self.yields_place(series, repetition, run, &status)?;
+            let is_retired = row.get(8)? || !self.yields_place(series, repetition, run)?;
             merged.added += 1;
             let insert = "INSERT INTO attempts (attempt_id, status, over_limit, limits, record, run, series, repetition, retired) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
             self.write(insert, (id, status, over_limit, limits, record, run, series, repetition, is_retired))
         })
     }
 
-    /// Retires the attempt that stands here, if any, unless it has the better claim: not having
-    /// failed, and then being the later.
-    fn yields_place(&self, series: i64, repetition: u32, run: i64, status: &Value) -> Result<bool> {
-        let select = "SELECT attempts.id, (status != ?4, runs.record ->> 'started_at') < (?5 != ?4, (SELECT record ->> 'started_at' FROM runs WHERE id = ?3))
+    /// Retires the attempt that stands here, if any, unless it is of a later run than `run`.
+    fn yields_place(&self, series: i64, repetition: u32, run: i64) -> Result<bool> {
+        let select = "SELECT attempts.id, runs.record ->> 'started_at' < (SELECT record ->> 'started_at' FROM runs WHERE id = ?3)
             FROM attempts JOIN runs ON runs.id = run WHERE series = ?1 AND repetition = ?2 AND NOT retired";
-        let parameters = (series, repetition, run, <&str>::from(Status::Failed), status);
+        let parameters = (series, repetition, run);
         let standing: Option<(i64, bool)> = self
             .connection()
             .prepare_cached(select)?
@@ -185,19 +190,28 @@ impl Store {
             )
         })?;
         other.each("SELECT run FROM view", |row| {
-            let insert = "INSERT INTO view VALUES (1, ?1, ?2, 0) ON CONFLICT DO UPDATE SET attempts = max(attempts, ?2), run = iif(?3, ?1, run)";
-            self.write(insert, (place(&merged.runs, row.get(0)?)?, theirs.whole as i64, ours.as_ref().is_some_and(is_later)))
+            let insert = "INSERT INTO view VALUES (1, ?1, ?2, 0, ?4) ON CONFLICT DO UPDATE SET attempts = max(attempts, ?2), run = iif(?3, ?1, run)";
+            self.write(insert, (place(&merged.runs, row.get(0)?)?, theirs.whole as i64, ours.as_ref().is_some_and(is_later), ours.is_none()))
         })
     }
 
     /// Counts what is now in view, and commits.
     pub fn conclude_merge(&self) -> Result<()> {
         self.write(DROP_OUTDATED, [])?;
-        let update = "UPDATE view SET attempts = max(attempts, count), finished = count >= attempts
-            FROM (SELECT count(*) AS count FROM planned JOIN attempts USING (series) WHERE repetition < repetitions AND NOT retired)";
-        self.write(update, [])?;
+        self.write(&format!("UPDATE view SET attempts = max(attempts, count), finished = count >= attempts FROM ({})", super::IN_VIEW), [])?;
         self.commit()?;
         self.sync()
+    }
+
+    /// The implementations whose attempts in view are not all of the same installed files.
+    pub fn mixed_implementations(&self) -> Result<Vec<String>> {
+        let mut names = Vec::new();
+        let select = "SELECT record ->> 'implementation' AS name FROM contexts WHERE id IN (
+                SELECT context FROM planned JOIN series ON series.id = planned.series
+                WHERE EXISTS (SELECT 1 FROM attempts WHERE attempts.series = series.id AND NOT retired))
+            GROUP BY name HAVING count(DISTINCT record ->> 'implementation_definition') > 1 OR count(DISTINCT record ->> 'place') > 1";
+        self.each(select, |row| row.get(0).map(|name| names.push(name)).map_err(Into::into))?;
+        Ok(names)
     }
 
     /// The row's ID, and whether it is new.

@@ -8,6 +8,7 @@ mod merge;
 mod payloads;
 mod read;
 mod seed;
+mod undo;
 mod user_files;
 mod write;
 
@@ -28,6 +29,7 @@ pub use read::{Found, Stored};
 pub use write::Recorder;
 
 const SCHEMA: &str = include_str!("schema.sql");
+const IN_VIEW: &str = "SELECT count(*) AS count FROM planned JOIN attempts USING (series) WHERE repetition < repetitions AND NOT retired";
 const DATABASE: &str = "metewand.sqlite";
 /// "METE", which marks the database as ours.
 const APPLICATION_ID: i32 = 0x4d45_5445;
@@ -40,6 +42,8 @@ pub struct Store {
     lock: Option<File>,
     /// The run whose own attempts are in view, in place of the current ones.
     only_run: Option<i64>,
+    /// The large payloads that this process has written. While unchanged, they need no second hash.
+    just_written: Mutex<std::collections::HashMap<metewand_protocol::Digest, crate::system::Stamp>>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -109,7 +113,13 @@ impl Store {
     fn with(dir: &Path, connection: Connection, lock: Option<File>) -> Result<Self> {
         connection.busy_timeout(Duration::from_secs(30))?;
         connection.set_prepared_statement_cache_capacity(64);
-        Ok(Self { dir: dir.to_owned(), connection: Mutex::new(connection), lock, only_run: None })
+        Ok(Self {
+            dir: dir.to_owned(),
+            connection: Mutex::new(connection),
+            lock,
+            only_run: None,
+            just_written: Mutex::default(),
+        })
     }
 
     pub fn dir(&self) -> &Path {

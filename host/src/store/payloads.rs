@@ -3,10 +3,12 @@
 //! A small payload is a row, which shares its attempt's commit. A large one is a file, synced
 //! before it gets its name, so that no name ever stands for half a payload.
 
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::os::unix::fs::OpenOptionsExt;
 use std::path::{Path, PathBuf};
+use std::sync::{MutexGuard, PoisonError};
 
 use anyhow::{Context, Result, bail, ensure};
 use metewand_protocol::{Digest, ResultEnvelope};
@@ -14,7 +16,7 @@ use rusqlite::OptionalExtension;
 
 use super::Store;
 use crate::record::{Log, StoredResult, Tree, TreeFile, tree_of};
-use crate::system::copy_and_hash;
+use crate::system::{Stamp, copy_and_hash};
 
 const LARGEST_ROW: u64 = 256 << 10;
 pub const PARTIAL: &str = "metewand-partial-";
@@ -108,9 +110,13 @@ impl Store {
                 if entry.size_bytes <= LARGEST_ROW {
                     return self.copy_payload(entry.sha256, to);
                 }
+                let mut from = self.open_payload(entry.sha256)?;
+                if self.hashed().get(&entry.sha256) == Some(&Stamp::from(&from.metadata()?)) {
+                    return Ok(io::copy(&mut from, &mut &to).map(drop)?);
+                }
                 self.require_intact(
                     entry.sha256,
-                    copy_and_hash(&self.open_payload(entry.sha256)?, entry.size_bytes, &to, false)?,
+                    copy_and_hash(&from, entry.size_bytes, &to, false)?,
                 )
             };
             write().with_context(|| format!("cannot write {}", path.display()))?;
@@ -130,6 +136,10 @@ impl Store {
             None => copy(self.open_payload(digest)?, to)?,
         };
         self.require_intact(digest, copied)
+    }
+
+    fn hashed(&self) -> MutexGuard<'_, HashMap<Digest, Stamp>> {
+        self.just_written.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
     fn open_payload(&self, digest: Digest) -> Result<File> {
@@ -173,7 +183,8 @@ impl Store {
             if expected.is_some_and(|expected| expected != digest) {
                 return Ok(digest);
             }
-            file.persist(self.payload_path(digest))?;
+            let stamp = Stamp::from(&file.persist(self.payload_path(digest))?.metadata()?);
+            self.hashed().insert(digest, stamp);
             File::open(&folder)?.sync_all()?;
             Ok(digest)
         };

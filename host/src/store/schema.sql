@@ -11,7 +11,9 @@ CREATE TABLE view (
     only INTEGER PRIMARY KEY CHECK (only = 1),
     run INTEGER NOT NULL REFERENCES runs,
     attempts INTEGER NOT NULL,
-    finished INTEGER NOT NULL
+    finished INTEGER NOT NULL,
+    -- Unset when a merge has put other results out of view without knowing them to be stale.
+    surveyed INTEGER NOT NULL
 ) STRICT;
 
 CREATE TABLE definitions (

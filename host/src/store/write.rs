@@ -46,7 +46,7 @@ impl Observer for Recorder<'_> {
                 )?;
                 self.run = store.connection().last_insert_rowid();
                 store.write(
-                    "INSERT OR REPLACE INTO view VALUES (1, ?, ?, 0)",
+                    "INSERT OR REPLACE INTO view VALUES (1, ?, ?, 0, 1)",
                     (self.run, (run.planned + unselected) as i64),
                 )?;
             }
@@ -75,7 +75,14 @@ impl Observer for Recorder<'_> {
                 )?;
                 self.unsynced.get_or_insert_with(Instant::now);
             }
-            Event::HandedOver => return store.commit().and_then(|()| store.sync()),
+            Event::HandedOver { attempts } => {
+                // Making the datasets may have shown more results to be current than the survey could.
+                store.write(
+                    &format!("UPDATE view SET attempts = ? + ({})", super::IN_VIEW),
+                    [*attempts as i64],
+                )?;
+                return store.commit().and_then(|()| store.sync());
+            }
             Event::Ended => store.write("UPDATE view SET finished = 1", [])?,
             Event::Starting { is_short: true, .. }
                 if self.unsynced.is_none_or(|since| since.elapsed() < SYNC_INTERVAL) =>

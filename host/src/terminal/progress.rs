@@ -84,7 +84,7 @@ impl Observer for Progress {
             Event::Warning(warning) => {
                 self.once(format!("{YELLOW}warning{YELLOW:#}: {}", printable(warning)))
             }
-            Event::HandedOver => self.bar = None,
+            Event::HandedOver { .. } => self.bar = None,
             Event::Ended => {
                 self.bar = None;
                 say(format!("measured {}, reused {}", self.done - self.reused, self.reused));
