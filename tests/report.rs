@@ -140,6 +140,10 @@ fn every_view_works_offline_with_awkward_names_and_numbers() {
     );
     assert_mentions(text(&curves["options"]["metric=loss, gap to the best"]), &["resolution"]);
     assert_mentions(text(&views["tradeoff"]["text"]), &["Pareto front", "diverged: exploding"]);
+    assert_mentions(
+        text(&views["tradeoff"]["options"]["cost=peak memory"]),
+        &["peak memory", " MB", "drawn only for time"],
+    );
     assert_mentions(text(&views["failures"]["unfolded"]), &["12 attempts", "Traceback", "<b>zero"]);
     assert_mentions(text(&views["provenance"]["unfolded"]), &["bench.py:halving", "bench.py:make"]);
 }
