@@ -30,12 +30,13 @@ fn run(bench: &Bench, status: i32) -> Run {
 }
 
 fn copy_sdk(into: &Path, mark: &str) {
-    let package = into.join("metewand");
-    fs::create_dir_all(&package).unwrap();
-    for file in files_below(&repository().join("sdk/python/src/metewand")) {
+    let source = repository().join("sdk/python/src");
+    for file in files_below(&source.join("metewand")) {
         if file.extension().is_some_and(|extension| extension == "py") {
             let text = fs::read_to_string(&file).unwrap() + &format!("MARK = '{mark}'\n");
-            fs::write(package.join(file.file_name().unwrap()), text).unwrap();
+            let copy = into.join(file.strip_prefix(&source).unwrap());
+            fs::create_dir_all(copy.parent().unwrap()).unwrap();
+            fs::write(copy, text).unwrap();
         }
     }
 }
