@@ -1,8 +1,12 @@
 //! `compare`. Times are written into real rows, so that no clock decides a test.
 
+use std::fs;
+
 use serde_json::{Value, json};
 
-use crate::builder::{Bench, Plugins, assert_has, assert_mentions, column, number};
+use crate::builder::{
+    Bench, Plugins, Running, assert_has, assert_mentions, column, number, repository,
+};
 
 const MANIFEST: &str = "
 run.repetitions = 6
@@ -111,4 +115,40 @@ fn bad_input_is_named() {
     }
     let output = bench.start(&["compare", "empty", "empty"]).wait(1);
     assert_mentions(&output.stdout, &["nothing to compare"]);
+}
+
+/// Follows the recipe in the manual, on a repository whose solver imports this `helper` from a
+/// package beside it. Returns the job's page.
+fn in_ci(solver: &str, base_helper: &str, new_helper: &str, status: i32) -> String {
+    const BENCH: &str = "def make_data(): return {}\ndef evaluate(x): return {'loss': x}";
+    let manual = fs::read_to_string(repository().join("docs/compare.md")).unwrap();
+    let block = |language| manual.split_once(language).unwrap().1.split_once("```").unwrap().0;
+    let bench = Bench::new(Plugins::BuiltIn);
+    for (checkout, helper) in [("base", base_helper), ("new", new_helper)] {
+        assert_mentions(block("```yaml"), &[&format!("path: {checkout}\n")]);
+        let file = |name: &str, content: &str| bench.file(&format!("{checkout}/{name}"), content);
+        file("regression.toml", &block("```toml").replace("solver.py", solver));
+        file("bench.py", BENCH);
+        file(solver, "from library import helper\ndef solve(): return {'x': helper.find()}");
+        file("library/helper.py", &format!("import time\ndef find(): {helper}"));
+    }
+    let steps = block("```yaml").lines().filter_map(|line| line.strip_prefix("- run: "));
+    let script =
+        format!("metewand() {{ \"$BINARY\" \"$@\"; }}\n{}", Vec::from_iter(steps).join("\n"));
+    let mut bash = bench.command("bash");
+    bash.env("BINARY", env!("CARGO_BIN_EXE_metewand")).env("GITHUB_STEP_SUMMARY", "page.md");
+    Running::start(bash.args(["-ec", &script])).wait(status);
+    fs::read_to_string(bench.dir.join("page.md")).unwrap()
+}
+
+#[test]
+fn the_recipe_for_ci_gives_each_version_its_own_modules() {
+    for solver in ["solver.py", "library/solver.py", "benchmarks/solver.py"] {
+        assert_mentions(&in_ci(solver, "return 1", "return 2", 1), &["**Failed", "| 1 → 2 |"]);
+    }
+    let page = in_ci("solver.py", "return 1", "return float('nan')", 1);
+    assert_mentions(&page, &["broken: 10 invalid"]);
+    // Equal versions would raise a false alarm now and then.
+    let page = in_ci("solver.py", "time.sleep(0.05); return 1", "return 1", 0);
+    assert_mentions(&page, &["**Passed"]);
 }
