@@ -4,7 +4,7 @@ use std::fs;
 
 use serde_json::{Value, json};
 
-use crate::builder::{Bench, Plugins, assert_mentions, repository, text};
+use crate::builder::{Bench, Plugins, Running, assert_mentions, repository, text};
 
 const SOURCE: &str = "
 def make(n): return {'size': n}
@@ -100,6 +100,58 @@ fn a_large_benchmark_gives_a_small_report_that_says_what_it_left_out() {
     let shown = data["groups"][0]["implementations"].as_array().unwrap().len();
     assert!(shown > 0);
     assert_mentions(&data["groups"][0]["notes"].to_string(), &[&format!("first {shown} of 150")]);
+}
+
+#[test]
+#[ignore = "needs NumPy and SciPy"]
+fn profiles_agree_with_scipy() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.file(
+        "bench.py",
+        "
+import metewand
+def make(n): return {'n': n}
+def judge(x): return {'loss': x}
+def steady(n): return {'x': float(n == 6)}
+def halving(n):
+    for step in range(1, 9): yield {'x': n * 0.5 ** step}
+def failing(n, seed_index):
+    assert n + seed_index != 2
+    return steady(n)
+def rough(n): return {'x': n * 0.008}
+def choosy(n):
+    if n > 1: raise metewand.Skip('too large')
+    return steady(n)
+def wrong(): return {'x': float('nan')}
+",
+    );
+    let implementations = ["steady", "halving", "failing", "rough", "choosy", "wrong"]
+        .map(|name| format!("implementations.{name}.function = 'bench.py:{name}'\n"));
+    let manifest = "
+        datasets.d = { function = 'bench.py:make', grid.n = [1, 2, 3, 4, 5, 6] }
+        problems.p = { evaluator.function = 'bench.py:judge', metric = 'loss', target = 0.02 }
+        run = { seeds = 3, repetitions = 2 }\n";
+    bench.run(&format!("{manifest}{}", implementations.concat()), 1);
+    bench.start(&["export", "--to", "rows.jsonl"]).wait(0);
+    let mut python = bench.command("python3");
+    python.arg(repository().join("tests/profile_by_scipy.py")).arg("rows.jsonl");
+    let expected = Running::start(&mut python).wait(0).json();
+
+    let profile = data(&report(&bench))["profiles"][0].take();
+    let mut solved = Vec::new();
+    for line in profile["lines"].as_array().unwrap() {
+        let name = text(&line["label"]);
+        let [ours, theirs] = [&line["steps"], &expected[name]]
+            .map(|steps| serde_json::from_value::<Vec<[f64; 2]>>(steps.clone()).unwrap().concat());
+        let agree = ours.iter().zip(&theirs).all(|(a, b)| (a - b).abs() <= 1e-12 * b);
+        assert!(agree && ours.len() == theirs.len(), "{name}: {ours:?}, not {theirs:?}");
+        solved.push((name, ours.last().map_or(0, |share| (6.0 * share).round() as u32)));
+    }
+    solved.sort();
+    assert_eq!(
+        solved,
+        [("choosy", 1), ("failing", 3), ("halving", 5), ("rough", 2), ("steady", 5), ("wrong", 0)]
+    );
 }
 
 #[test]

@@ -24,16 +24,21 @@ pub struct Profile {
 pub struct Line {
     pub implementation: String,
     pub implementation_parameters: Object,
-    /// Those that it applies to, of which the shares are taken.
+    /// Those on which it was measured.
     pub datasets: usize,
     /// Each factor at which its share rises, with the share from there on.
     pub steps: Vec<[f64; 2]>,
 }
 
-/// One for each problem. A dataset is solved by those that solved every attempt on it.
+/// One for each problem. A dataset is solved by those that solved every attempt on it. Shares are
+/// of all datasets, or one that takes on only the easiest would lead.
 pub fn profiles(groups: &[Group]) -> Vec<Profile> {
     let mut problems = IndexMap::<_, Vec<_>>::new();
-    for group in groups.iter().filter(|group| group.conclusion.kind != Kind::Incomparable) {
+    let is_ranked = |group: &&Group| {
+        group.conclusion.kind != Kind::Incomparable
+            && group.implementations.iter().any(|one| one.counts.ranked() > 0)
+    };
+    for group in groups.iter().filter(is_ranked) {
         let problem = Label(&group.problem, &group.problem_parameters);
         problems.entry(format!("{problem:?}")).or_default().push(group);
     }
@@ -55,7 +60,7 @@ fn profile(groups: &[&Group]) -> Profile {
         implementation: one.implementation.clone(),
         implementation_parameters: one.implementation_parameters.clone(),
         datasets: factors.len(),
-        steps: steps(&mut factors),
+        steps: steps(&mut factors, groups.len()),
     });
     Profile {
         problem: groups[0].problem.clone(),
@@ -71,9 +76,9 @@ fn factors(costs: &[f64]) -> impl Iterator<Item = f64> {
     costs.iter().map(move |cost| cost.max(1.0) / least)
 }
 
-fn steps(factors: &mut [f64]) -> Vec<[f64; 2]> {
+fn steps(factors: &mut [f64], datasets: usize) -> Vec<[f64; 2]> {
     let sorted = sort(factors);
-    let share = |factor| sorted.partition_point(|&it| it <= factor) as f64 / sorted.len() as f64;
+    let share = |factor| sorted.partition_point(|&it| it <= factor) as f64 / datasets as f64;
     let distinct = sorted.chunk_by(|a, b| a == b).map(|equal| equal[0]);
     distinct.filter(|factor| factor.is_finite()).map(|factor| [factor, share(factor)]).collect()
 }
@@ -86,7 +91,7 @@ mod tests {
     fn a_profile_counts_the_datasets_within_each_factor() {
         const UNSOLVED: f64 = f64::INFINITY;
         let costs = [[2.0, 4.0], [30.0, 10.0], [5.0, UNSOLVED], [UNSOLVED, UNSOLVED], [7.0, 7.0]];
-        let line = |solver| steps(&mut costs.map(|row| factors(&row).nth(solver).unwrap()));
+        let line = |solver| steps(&mut costs.map(|row| factors(&row).nth(solver).unwrap()), 5);
         assert_eq!(line(0), [[1.0, 0.6], [3.0, 0.8]]);
         assert_eq!(line(1), [[1.0, 0.4], [2.0, 0.6]]);
     }

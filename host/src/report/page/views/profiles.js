@@ -28,7 +28,7 @@ function draw(controls) {
     caption: [
       "Higher and further left is better. At 1× a line shows how often it is the fastest, and at the right edge how many datasets it solves in every attempt.",
       !profile.has_target && "This problem has no target, so the profile compares times whatever the quality of the results.",
-      naming("Measured on only some datasets, of which their shares are taken", lines.filter(({ datasets }) => datasets < profile.datasets)),
+      naming("Measured on only some datasets, so they cannot reach 100%", lines.filter(({ datasets }) => datasets < profile.datasets)),
       naming("Solved none", lines.filter(({ steps }) => steps.length === 0)),
       profile.note,
     ],
