@@ -9,6 +9,7 @@ import itertools, time
 def judge(x): return {'loss': float(x)}
 def answer(x): return {'x': x}
 def seeded(seed_index): return {'x': seed_index + 2}
+def listed(xs, seed_index): return {'x': xs[seed_index]}
 def levelling():
     for step in itertools.count(1): yield {'x': 4 / min(step, 4)}
 def ponder(): time.sleep(0.2)
@@ -16,6 +17,10 @@ def ponder(): time.sleep(0.2)
 
 fn manifest(rest: &str) -> String {
     format!("problems.p = {{ evaluator.function = 'bench.py:judge', metric = 'loss' }}\n{rest}")
+}
+
+fn with_target(target: f64, rest: &str) -> String {
+    manifest(rest).replacen("'loss'", &format!("'loss', target = {target}"), 1)
 }
 
 fn bench() -> Bench {
@@ -50,6 +55,27 @@ fn a_diverged_result_is_shown_and_never_best() {
 }
 
 #[test]
+fn each_unsolved_attempt_is_counted_as_what_it_was() {
+    let rest = "run.seeds = 6
+        implementations.a.function = 'bench.py:listed'
+        implementations.a.parameters.xs = [0, 5, 5, '1e300', 'nan', 'nan']";
+    let table = bench().run(&with_target(1.0, rest), 1).output.stdout;
+    assert_mentions(&table, &["1 ok, 2 short of the target, 1 diverged, 2 invalid"]);
+}
+
+#[test]
+fn rounding_hides_no_difference_that_decides() {
+    let table = |manifest: String| bench().run(&manifest, 0).output.stdout;
+    let answers = |values| {
+        format!("implementations.a = {{ function = 'bench.py:listed', grid.xs = {values} }}")
+    };
+    let large = table(manifest(&answers("[[2500100.5], [2500200.5]]")));
+    assert_mentions(&large, &[" 2.5001e6 ", " 2.5002e6 "]);
+    let short = table(with_target(0.1234561, &answers("[[0.12345634]]")));
+    assert_mentions(&short, &["loss ≤ 0.1234561 ", " 0.1234563 "]);
+}
+
+#[test]
 fn an_interval_for_a_metric_comes_from_seeds_alone() {
     let bench = bench();
     let interval = |seeds: u32| {
@@ -80,4 +106,9 @@ fn a_huge_grid_is_shortened_without_hiding_a_failure() {
     let table = bench().run(&manifest, 1).output.stdout;
     assert_mentions(&table, &["and 20 more"]);
     assert!(table.lines().any(|line| line.contains("broken") && line.contains("1 failed")));
+
+    let answers =
+        format!("implementations.a = {{ function = 'bench.py:answer', grid.x = {grid:?} }}");
+    let table = bench().run(&with_target(24.0, &answers), 0).output.stdout;
+    assert_mentions(&table, &["and 20 more, 15 of them short of the target"]);
 }

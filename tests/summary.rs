@@ -3,7 +3,8 @@
 use serde_json::{Value, json};
 
 use crate::builder::{
-    Bench, Run, Running, assert_has, assert_mentions, both_ways, column, number, wait_until,
+    Bench, Plugins, Run, Running, assert_has, assert_mentions, both_ways, column, number,
+    wait_until,
 };
 
 /// The first comparison's entries in the JSON summary.
@@ -27,13 +28,13 @@ fn the_table_has_every_comparison_and_contestant() {
         let table = bench.run(manifest, 1).output.stdout;
         assert_mentions(
             &table,
-            &["small", "large", "fit", "time", "prepare", "ratio", "error", "1 thread"],
+            &["small", "large", "fit", "time", "prepare", "vs fastest", "error", "1 thread"],
         );
         let count = |parts: &[&str]| {
             table.lines().filter(|line| parts.iter().all(|part| line.contains(part))).count()
         };
-        assert_eq!(count(&["rough", "4321", "…", "2 ok"]), 2, "{table}");
-        assert_eq!(count(&["broken", "2 failed"]), 2, "{table}");
+        assert_eq!(count(&["rough", "4321", "…", " MB ", "2 ok"]), 2, "{table}");
+        assert_eq!(count(&["broken", "2 failed (worker error)"]), 2, "{table}");
     });
 }
 
@@ -86,6 +87,20 @@ fn one_repetition_has_no_spread() {
         let line = table.lines().find(|line| line.contains("solver")).expect(&table);
         assert!(line.contains("1 ok") && !line.contains('…'), "{line}");
     });
+}
+
+#[test]
+fn a_narrow_terminal_gets_fewer_intervals() {
+    const IN_A_WINDOW: &str = "import pty, sys
+pty.spawn(['sh', '-c', 'stty rows 24 cols $1; \"$0\" run', *sys.argv[1:]])";
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.run("run.repetitions = 2\nimplementations = { a = {}, b = {} }", 0);
+    for (columns, intervals) in [("60", 1), ("200", 2)] {
+        let mut python = bench.command("python3");
+        python.args(["-c", IN_A_WINDOW, env!("CARGO_BIN_EXE_metewand"), columns]);
+        let screen = Running::start(&mut python).wait(0).stdout;
+        assert_eq!(screen.matches("% interval").count(), intervals, "{screen}");
+    }
 }
 
 #[test]

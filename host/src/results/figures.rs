@@ -4,11 +4,19 @@ pub fn time(nanoseconds: f64) -> String {
     if nanoseconds.is_infinite() {
         return "∞".to_owned();
     }
-    let units = [(1e9, "s"), (1e6, "ms"), (1e3, "µs")];
+    in_units(nanoseconds, ["ns", "µs", "ms", "s"])
+}
+
+pub fn memory(bytes: f64) -> String {
+    in_units(bytes, ["B", "kB", "MB", "GB"])
+}
+
+/// Each unit is a thousand of the one before.
+fn in_units(value: f64, units: [&str; 4]) -> String {
+    let scales = [1.0, 1e3, 1e6, 1e9];
     // From 999.5 on, three digits round up to the next unit.
-    let (scale, unit) =
-        units.into_iter().find(|(scale, _)| nanoseconds >= scale * 0.9995).unwrap_or((1.0, "ns"));
-    format!("{} {unit}", significant(nanoseconds / scale, 3))
+    let at = scales.iter().rposition(|scale| value >= scale * 0.9995).unwrap_or(0);
+    format!("{} {}", significant(value / scales[at], 3), units[at])
 }
 
 pub fn ratio(value: f64) -> String {
@@ -26,10 +34,32 @@ pub fn change(fraction: f64) -> String {
 }
 
 pub fn metric(value: f64) -> String {
+    finer_metric(value, 0)
+}
+
+/// Writes metrics with as many more digits as it takes to tell the two of each pair apart.
+pub fn metrics_apart(pairs: &[(f64, f64)]) -> impl Fn(f64) -> String + use<> {
+    const MOST_EXTRA: usize = 13;
+    let suffices = |&extra: &usize| {
+        pairs.iter().all(|&(a, b)| finer_metric(a, extra) != finer_metric(b, extra))
+    };
+    let extra = (0..MOST_EXTRA).find(suffices).unwrap_or(MOST_EXTRA);
+    move |value| finer_metric(value, extra)
+}
+
+fn finer_metric(value: f64, extra: usize) -> String {
     match value.abs() {
         size if size < 1e9 && value.fract() == 0.0 => format!("{value}"),
-        1e-3..1e6 => significant(value, 6).parse().unwrap_or(value).to_string(),
-        _ => format!("{value:.3e}"),
+        1e-3..1e6 => significant(value, 6 + extra).parse().unwrap_or(value).to_string(),
+        _ => format!("{value:.*e}", 3 + extra),
+    }
+}
+
+/// A number that the user chose, with all its digits and no more.
+pub fn exact(value: f64) -> String {
+    match value.abs() {
+        0.0 | 1e-3..1e9 => format!("{value}"),
+        _ => format!("{value:e}"),
     }
 }
 

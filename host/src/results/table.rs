@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::statistics::Interval;
+use super::score::slack;
+use super::statistics::{Interval, sort};
 use super::{Contestant, Counts, Group, figures};
 use crate::manifest::Direction;
 
@@ -54,7 +55,7 @@ impl Cells {
     /// Adds a column of intervals. Their level heads it if they share one, or else follows each.
     pub fn intervals(
         &mut self,
-        figure: fn(f64) -> String,
+        figure: impl Fn(f64) -> String,
         cells: impl Iterator<Item = Option<Interval>> + Clone,
     ) {
         let level = |interval: Interval| figures::percent(interval.level);
@@ -88,13 +89,21 @@ impl Group {
         );
         table.column(time, true, all().map(|one| Some(figures::time(one.time_ns?.median))));
         table.intervals(figures::time, all().map(|one| one.time_ns?.interval));
+        table.column("vs fastest", true, all().map(|one| one.ratio.map(figures::ratio)));
+        table.intervals(figures::ratio, all().map(|one| one.ratio_interval));
         table.column(
             "prepare",
             true,
             all().map(|one| Some(figures::time(one.prepare_time_ns?.median))),
         );
-        table.column("ratio", true, all().map(|one| one.ratio.map(figures::ratio)));
-        table.intervals(figures::ratio, all().map(|one| one.ratio_interval));
+        table.column(
+            "memory",
+            true,
+            all().map(|one| Some(figures::memory(one.peak_memory_bytes?.median))),
+        );
+        let figure = figures::metrics_apart(&self.deciding_metrics(field));
+        let metric =
+            |value: f64| if value.is_finite() { figure(value) } else { "diverged".to_owned() };
         table.column(
             &self.metric_heading(),
             true,
@@ -105,12 +114,24 @@ impl Group {
         table
     }
 
+    /// The pairs of values whose difference decides the ranking, so rounding must not hide it.
+    fn deciding_metrics(&self, field: &[&Contestant]) -> Vec<(f64, f64)> {
+        let Some(ranking) = &self.ranking else { return Vec::new() };
+        let mut medians: Vec<_> = field.iter().filter_map(|one| Some(one.metric?.median)).collect();
+        if let Some(target) = ranking.target {
+            medians.retain(|&median| ranking.reaches(median) == Some(false));
+            return medians.into_iter().map(|median| (median, target)).collect();
+        }
+        let neighbours = sort(&mut medians).windows(2).map(|pair| (pair[0], pair[1]));
+        neighbours.filter(|(low, high)| high - low > slack(*low)).collect()
+    }
+
     fn metric_heading(&self) -> String {
         let Some(ranking) = &self.ranking else { return String::new() };
         let (arrow, bound) =
             if ranking.direction == Direction::Minimize { ('↓', '≤') } else { ('↑', '≥') };
         match ranking.target {
-            Some(target) => format!("{} {bound} {}", ranking.metric, figures::metric(target)),
+            Some(target) => format!("{} {bound} {}", ranking.metric, figures::exact(target)),
             None => format!("{} {arrow}", ranking.metric),
         }
     }
@@ -127,24 +148,23 @@ pub fn legend(groups: &[Group]) -> String {
         _ => String::new(),
     };
     format!(
-        "Medians with confidence intervals, timed {}{threads}. An unsolved attempt counts as infinitely slow. Ratios compare those that solved every attempt.",
+        "Medians with confidence intervals, timed {}{threads}. An unsolved attempt counts as infinitely slow, and a failed one gives no other figure. “vs fastest” is the ratio of times, seed by seed, among those that solved every attempt. Memory is the peak.",
         first.timing
     )
 }
 
-fn metric(value: f64) -> String {
-    if value.is_finite() { figures::metric(value) } else { "diverged".to_owned() }
-}
-
 fn attempts(one: &Contestant) -> String {
-    let mut words = Counts { ok: one.solved, ..one.counts }.in_words();
-    match one.not_reached {
-        0 => {}
-        count if count <= one.diverged => words.push(format!("{count} diverged")),
-        count => words.push(format!("{count} short of the target")),
-    }
-    let mut ends: BTreeSet<_> =
-        one.stop_reasons.keys().map(|end| end.to_string().replace('_', " ")).collect();
+    let judged = [
+        (one.solved, "ok"),
+        (one.fell_short, "short of the target"),
+        (one.not_reached - one.fell_short, "diverged"),
+    ];
+    let judged = judged.iter().filter(|(count, _)| *count > 0);
+    let mut words: Vec<_> = judged.map(|(count, word)| format!("{count} {word}")).collect();
+    words.extend(Counts { ok: 0, ..one.counts }.in_words());
+    let stops = one.stop_reasons.keys().map(ToString::to_string);
+    let failures = one.failures.iter().map(ToString::to_string);
+    let mut ends: BTreeSet<_> = stops.chain(failures).map(|end| end.replace('_', " ")).collect();
     ends.extend((one.diverged > 0).then(|| "diverged".to_owned()));
     ends.retain(|end| {
         !words.iter().any(|counted| counted.split_once(' ').is_some_and(|(_, word)| word == end))

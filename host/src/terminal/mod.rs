@@ -20,13 +20,17 @@ pub use table::Table;
 pub use tally::tally;
 pub use watch::Watch;
 
-/// The columns that tables and paragraphs try to keep within.
-const WIDTH: usize = 110;
+const WIDEST_PARAGRAPH: usize = 110;
 
 const BOLD: anstyle::Style = anstyle::Style::new().bold();
 const DIM: anstyle::Style = anstyle::Style::new().dimmed();
 const RED: anstyle::Style = anstyle::AnsiColor::Red.on_default().bold();
 const YELLOW: anstyle::Style = anstyle::AnsiColor::Yellow.on_default().bold();
+
+/// The columns that tables and paragraphs try to keep within. A file has room for all.
+fn width() -> usize {
+    console::Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into())
+}
 
 /// One line of text that cannot steer a terminal.
 pub fn printable(text: impl ToString) -> String {
@@ -48,9 +52,10 @@ fn indented(text: &str, indent: &str) -> String {
 
 /// A printable paragraph, broken between words, with each line after `indent`.
 fn wrapped(text: &str, indent: &str) -> String {
-    let options = textwrap::Options::new(WIDTH - indent.len())
-        .break_words(false)
-        .word_splitter(textwrap::WordSplitter::NoHyphenation);
+    let options =
+        textwrap::Options::new(width().min(WIDEST_PARAGRAPH).saturating_sub(indent.len()))
+            .break_words(false)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
     indented(&textwrap::fill(&printable(text), options), indent)
 }
 

@@ -38,18 +38,19 @@ fn went_wrong(contestant: &Contestant) -> bool {
 }
 
 fn table(group: &Group) -> String {
-    let field = group.implementations.iter().enumerate();
-    let shown: Vec<_> = field
-        .filter(|(position, one)| {
+    let (shown, hidden): (Vec<_>, Vec<_>) =
+        group.implementations.iter().enumerate().partition(|(position, one)| {
             *position < MOST_ROWS || went_wrong(one) || one.ratio == Some(1.0)
-        })
-        .map(|(_, one)| one)
-        .collect();
-    let table = Table::fitted(group.cells_of(&shown));
-    match group.implementations.len() - shown.len() {
+        });
+    let table = Table::fitted(group.cells_of(&Vec::from_iter(shown.iter().map(|(_, one)| *one))));
+    let fate = match hidden.iter().filter(|(_, one)| one.fell_short > 0).count() {
+        0 => "none failed".to_owned(),
+        short => format!("{short} of them short of the target"),
+    };
+    match hidden.len() {
         0 => table.to_string(),
         more => format!(
-            "{table}  … and {more} more, none failed. `metewand export --format markdown` has them all.\n"
+            "{table}  … and {more} more, {fate}. `metewand export --format markdown` has them all.\n"
         ),
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::{DIM, WIDTH, printable};
+use super::{DIM, printable, width};
 use crate::results::Cells;
 
 /// A longer cell is printed in full, but does not widen the other rows.
@@ -31,7 +31,7 @@ impl Table {
         let intervals: Vec<_> =
             (0..cells.columns.len()).filter(|&at| cells.columns[at].is_interval).collect();
         for &column in intervals.iter().skip(1).rev() {
-            if table.widths().iter().map(|(_, width)| width + 2).sum::<usize>() > WIDTH {
+            if table.widths().iter().map(|(_, width)| width + 2).sum::<usize>() > width() {
                 table.rows.iter_mut().for_each(|row| row[column].clear());
             }
         }

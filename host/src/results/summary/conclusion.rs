@@ -87,7 +87,7 @@ impl Conclusion {
                 Kind::Winner,
                 format!("{name} is no slower than {other}, and its {metric} is better."),
             ),
-            Duel::TooClose if !rival.has_solved_all() => (
+            Duel::TooClose | Duel::TooFew if !rival.has_solved_all() => (
                 Kind::Undecided,
                 format!(
                     "No winner: {name} is not clearly faster than {other}, which solved {}.",
@@ -153,6 +153,11 @@ fn duel(leader: &Contestant, rival: &Contestant, by_quality: Option<&Ranking>) -
         None => rival.time_over(leader),
     };
     let Some(time) = time else { return Duel::TooFew };
+    // An unsolved seed voids Student's interval, which must not shield a slow rival.
+    let time = match time.is_confident() {
+        true => time,
+        false => rival.time_where_solved_over(leader).unwrap_or(time),
+    };
     let quality = by_quality.map_or(Duel::TooClose, |ranking| quality(leader, rival, ranking));
     match quality {
         _ if rival.median_time() < leader.median_time() => Duel::Slower,

@@ -7,9 +7,9 @@ use serde::Serialize;
 
 use super::curve::CurvePoint;
 use super::samples::{Depth, Samples, Seed};
-use crate::record::{Label, StopReason};
+use crate::record::{Failure, Label, StopReason};
 use crate::results::Counts;
-use crate::results::statistics::{Contrast, Estimate, Interval, Pair, quantile, sort};
+use crate::results::statistics::{Contrast, Estimate, Interval, Pair, median, quantile, sort};
 
 /// More times than these show a distribution no better.
 const MOST_TIMES: usize = 50;
@@ -24,8 +24,13 @@ pub struct Contestant {
     pub solved: u64,
     /// The other `ok` attempts.
     pub not_reached: u64,
+    /// Those of them that did not diverge.
+    #[serde(skip)]
+    pub fell_short: u64,
     /// The number of attempts that diverged, `ok` or not.
     pub diverged: u64,
+    /// The ways in which its attempts failed.
+    pub failures: BTreeSet<Failure>,
     /// An unsolved attempt counts as infinite. None if none was solved.
     pub time_ns: Option<Estimate>,
     /// The time of the `ok` attempts, solved or not: what `metric` cost.
@@ -83,7 +88,9 @@ impl Contestant {
             counts: samples.counts,
             solved,
             not_reached: samples.not_reached,
+            fell_short: samples.fell_short,
             diverged: samples.diverged,
+            failures: samples.failures,
             time_ns,
             result_time_ns,
             prepare_time_ns,
@@ -116,6 +123,13 @@ impl Contestant {
 
     pub(super) fn time_over(&self, other: &Self) -> Option<Contrast> {
         Contrast::ratio(&self.paired(other, |seed| &seed.times))
+    }
+
+    /// The same on only the seeds that it mostly solved, which can but flatter it.
+    pub(super) fn time_where_solved_over(&self, other: &Self) -> Option<Contrast> {
+        let mut seeds = self.paired(other, |seed| &seed.times);
+        seeds.retain(|(own, _)| median(own).is_finite());
+        Contrast::ratio(&seeds)
     }
 
     pub(super) fn metric_less(&self, other: &Self) -> Option<Contrast> {

@@ -1,11 +1,11 @@
 //! The measurements of one configuration, as they are read.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use metewand_protocol::{EvaluationVerdict, json::Object};
 
 use super::curve::Traces;
-use crate::record::{Attempt, Context, Series, Status, StopReason, as_float};
+use crate::record::{Attempt, Context, Failure, Fault, Series, Status, StopReason, as_float};
 use crate::results::{Counts, score};
 
 /// How much is kept of each attempt.
@@ -24,7 +24,9 @@ pub struct Samples {
     pub threads: usize,
     pub counts: Counts,
     pub not_reached: u64,
+    pub fell_short: u64,
     pub diverged: u64,
+    pub failures: BTreeSet<Failure>,
     pub has_met_a_target: bool,
     pub stop_reasons: BTreeMap<StopReason, u64>,
     /// By the seed's index, in rising order.
@@ -63,6 +65,7 @@ impl Samples {
         if status == Status::NotApplicable {
             return;
         }
+        self.failures.extend(attempt.outcome.fault().map(Fault::failure));
         if let Some(reason) = attempt.stop_reason {
             *self.stop_reasons.entry(reason).or_default() += 1;
         }
@@ -78,6 +81,7 @@ impl Samples {
         };
         let is_solved = last.has_reached() != Some(false);
         self.not_reached += u64::from(!is_solved);
+        self.fell_short += u64::from(!is_solved && !has_diverged);
         self.has_met_a_target |= last.verdict != EvaluationVerdict::NotRequired && !has_diverged;
 
         let (seed, time) = (self.seed(context.seed_index), point.time.0 as f64);

@@ -58,6 +58,26 @@ fn a_winner_is_clearly_faster_or_better_and_worse_in_neither() {
 }
 
 #[test]
+fn a_slow_rival_gains_nothing_by_failing_on_a_seed() {
+    let outcome = |times: [f64; 4]| {
+        let (_, mut field) =
+            conclude(&[("a", QUICK, 1.0), ("b", SLOW, 1.0)], 4, Direction::Minimize);
+        let rival = &mut field[1];
+        rival.seeds.iter_mut().zip(times).for_each(|(seed, time)| seed.times = vec![time; 5]);
+        (rival.solved, rival.ratio) = (15, None);
+        Conclusion::new(&field, None, true).sentence
+    };
+    assert_eq!(
+        outcome([90.0, 99.0, 95.0, FAILED]),
+        "a is fastest to the target; b solved 15 of 20."
+    );
+    assert_eq!(
+        outcome([11.0, 14.0, 13.0, FAILED]),
+        "No winner: a is not clearly faster than b, which solved 15 of 20."
+    );
+}
+
+#[test]
 fn the_pareto_front_follows_the_direction() {
     let entries = [("quick", QUICK, 1.0), ("close", CLOSE, 3.0), ("slow", SLOW, 2.0)];
     let front = |direction| -> Vec<_> {
