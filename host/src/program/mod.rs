@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use crate::manifest::Program;
-use crate::system::empty_folder;
+use crate::system::OutputFolder;
 use execution::Ran;
 
 /// The hidden command's name.
@@ -39,9 +39,9 @@ pub fn serve(brief: &str) -> anyhow::Result<()> {
     let own = std::env::temp_dir();
     let mut adapter = Adapter {
         brief: serde_json::from_str(brief)?,
-        result: own.join("result"),
+        result: OutputFolder::at(own.join("result")),
         stdout: own.join(STDOUT),
-        setup: own.join("setup"),
+        setup: OutputFolder::at(own.join("setup")),
         dataset: None,
         state: State::Idle,
     };
@@ -51,9 +51,9 @@ pub fn serve(brief: &str) -> anyhow::Result<()> {
 struct Adapter {
     brief: Brief,
     /// Where the program writes. `snapshot` moves its files on from there.
-    result: PathBuf,
+    result: OutputFolder,
     stdout: PathBuf,
-    setup: PathBuf,
+    setup: OutputFolder,
     /// The last dataset's folder, and what `{dataset}` stands for in it.
     dataset: Option<(String, String)>,
     state: State,
@@ -100,14 +100,14 @@ impl Served for Adapter {
 
 impl Adapter {
     fn set_up(&mut self, request: &PrepareRequest) -> WorkerResult<EmptyResponse> {
-        empty_folder(&self.setup)?;
+        self.setup.emptied()?;
         let arguments =
             self.arguments(&self.brief.program.setup.clone().unwrap_or_default(), request)?;
         execution::run(&arguments, std::io::stderr().into(), &[0]).map(|_| EmptyResponse {})
     }
 
     fn prepare(&mut self, request: &PrepareRequest) -> WorkerResult<EmptyResponse> {
-        empty_folder(&self.result)?;
+        self.result.emptied()?;
         self.state = State::Prepared(
             self.arguments(&self.brief.program.arguments.clone(), request)?,
             File::create(&self.stdout)?,
@@ -136,10 +136,10 @@ impl Adapter {
     fn snapshot(&mut self, to: &Path) -> WorkerResult<SnapshotResponse> {
         let State::Finished(ran) = self.state else { return Err(out_of_order()) };
         let mut files = vec![move_file(&self.stdout, to, STDOUT)?];
-        for entry in WalkDir::new(&self.result).min_depth(1) {
+        for entry in WalkDir::new(self.result.path()).min_depth(1) {
             let entry = entry.map_err(std::io::Error::from)?;
             let name =
-                entry.path().strip_prefix(&self.result).unwrap_or(entry.path()).to_string_lossy();
+                entry.path().strip_prefix(self.result.path()).unwrap_or(entry.path()).to_string_lossy();
             if !entry.file_type().is_dir() {
                 let refuse = |why| {
                     Err(WorkerError::operation_failed(format!(
@@ -189,7 +189,7 @@ impl Adapter {
             &request.dataset_dir,
             context.dataset_manifest.as_deref().unwrap_or_default(),
         )?;
-        let built_in = json!({"dataset": dataset, "dataset_dir": request.dataset_dir, "result": self.result, "setup": self.setup, "seed": request.implementation_seed, "threads": self.brief.threads});
+        let built_in = json!({"dataset": dataset, "dataset_dir": request.dataset_dir, "result": self.result.path(), "setup": self.setup.path(), "seed": request.implementation_seed, "threads": self.brief.threads});
         let sources = [
             built_in.as_object(),
             Some(&request.implementation_parameters),

@@ -5,36 +5,35 @@ use std::collections::BTreeSet;
 use std::fs::{File, Metadata};
 use std::os::fd::{AsFd, BorrowedFd, OwnedFd};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
 
 use nix::dir::{Dir, Type};
-use nix::fcntl::{AtFlags, OFlag, openat};
+use nix::fcntl::{AtFlags, openat};
 use nix::libc::{S_IFDIR, S_IFLNK, S_IFMT, S_IFREG};
 use nix::sys::stat::{Mode, fstatat};
+
+use crate::system::{AS_FILE, AS_FOLDER, OutputFolder, Stamp};
 
 const MOST_FILES: usize = 100_000;
 const DEEPEST: usize = 64;
 
-/// Non-blocking, as opening a named pipe would otherwise wait for a writer.
-const AS_FILE: OFlag = OFlag::O_NOFOLLOW.union(OFlag::O_CLOEXEC).union(OFlag::O_NONBLOCK);
-const AS_FOLDER: OFlag = AS_FILE.union(OFlag::O_DIRECTORY);
-
 /// A folder that holds only regular files, and folders that lead to some. Errors complete the
 /// sentence "the output is refused: …".
-pub struct Listing {
-    root: Dir,
+pub struct Listing<'f> {
+    root: &'f Dir,
+    /// Of the folder itself, before it was listed.
+    pub stamp: Stamp,
     pub files: BTreeSet<String>,
     pub folders: Vec<String>,
 }
 
-impl Listing {
-    pub fn of(dir: &Path) -> Result<Self, String> {
-        let mut root = Dir::open(dir, AS_FOLDER, Mode::empty()).map_err(|error| {
-            format!("the assigned directory is gone or was replaced ({})", error.desc())
+impl<'f> Listing<'f> {
+    pub fn of(folder: &'f mut OutputFolder) -> Result<Self, String> {
+        let (root, stamp) = folder.open().map_err(|error| {
+            format!("the assigned directory is gone or was replaced ({})", error.kind())
         })?;
         let (mut files, mut folders) = (BTreeSet::new(), Vec::new());
-        walk(&mut root, "", &mut files, &mut folders)?;
-        Ok(Self { root, files, folders })
+        walk(root, "", &mut files, &mut folders)?;
+        Ok(Self { root, stamp, files, folders })
     }
 
     pub fn open(&self, path: &str) -> Result<(File, Metadata), String> {

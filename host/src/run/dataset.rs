@@ -106,7 +106,7 @@ impl<'a> Job<'a> {
             source_dir: text(&source.0),
             dataset_parameters: inputs.parameters.clone(),
             dataset_seed: inputs.seed,
-            output_dir: text(&worker.output),
+            output_dir: worker.assign_output()?,
             context: worker.offers(Capability::Context).then_some(inputs.context),
         };
         let answer = worker
@@ -115,7 +115,7 @@ impl<'a> Job<'a> {
         self.pool.end(&mut worker, answer.is_ok(), logs)?;
         self.pool.seat.spread();
         let manifest = answer?.response.dataset.manifest;
-        let output = verifier.accept::<DatasetManifest>(&worker.output, &manifest)?;
+        let output = verifier.accept::<DatasetManifest>(&mut worker.output, &manifest)?;
         Ok(inventory::publish(
             self.run.store,
             manifest,

@@ -2,7 +2,6 @@
 
 use std::path::Path;
 
-use anyhow::Context as _;
 use metewand_protocol::{
     Capability, EvaluateRequest, EvaluateResponse, EvaluationVerdict, MetricsEnvelope,
     RequestContext, Role, json::Object,
@@ -16,7 +15,6 @@ use super::pool::text;
 use crate::manifest::{Form, Ranking, nearest};
 use crate::record::{Context, Failure, Fault, Phase, as_float, from_float, one_line};
 use crate::store::Store;
-use crate::system::empty_folder;
 use crate::worker::{Halted, Worker};
 
 const METRICS: &str = "metrics.json";
@@ -42,14 +40,12 @@ impl Judge<'_, '_> {
         result_manifest: &str,
     ) -> Halted<Evaluation> {
         let Self { evaluator, problem, context, store } = self;
-        empty_folder(&evaluator.output)
-            .with_context(|| format!("cannot empty {}", evaluator.output.display()))?;
         let request = EvaluateRequest {
             dataset_dir: views.whole.clone(),
             problem_contract_id: problem.contract.clone(),
             problem_parameters: context.problem_parameters.clone(),
             result_dir: text(result_dir),
-            metrics_path: text(&evaluator.output.join(METRICS)),
+            metrics_path: format!("{}/{METRICS}", evaluator.assign_output()?),
             problem_semantics: evaluator
                 .offers(Capability::ProblemSemantics)
                 .then(|| problem.declared.semantics.clone().unwrap_or_default()),
@@ -83,7 +79,7 @@ impl Judge<'_, '_> {
         };
         let verifier = Verifier { checks: &problem.declared.metrics_checks, validators, store };
         let mut metrics = widen(
-            verifier.accept::<MetricsEnvelope>(&evaluator.output, METRICS)?.envelope.data,
+            verifier.accept::<MetricsEnvelope>(&mut evaluator.output, METRICS)?.envelope.data,
             wide_metrics,
         )?;
         let reason = reason

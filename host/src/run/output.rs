@@ -12,7 +12,7 @@ use crate::manifest::Checks;
 use crate::plugins::Validators;
 use crate::record::{Failure, Fault, Phase};
 use crate::store::Store;
-use crate::system::Stamp;
+use crate::system::{OutputFolder, Stamp};
 use crate::worker::Halted;
 
 /// An output that has passed. The files that it lists are in the store.
@@ -41,8 +41,8 @@ pub struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
-    pub fn accept<E: Envelope>(self, dir: &Path, manifest: &str) -> Halted<Output<E>> {
-        let output = self.contain::<E>(dir, manifest)?;
+    pub fn accept<E: Envelope>(self, folder: &mut OutputFolder, manifest: &str) -> Halted<Output<E>> {
+        let output = self.contain::<E>(folder, manifest)?;
         let declared = self.checks.schema.as_ref().and_then(|schema| schema.path.as_deref());
         if let Some(named) = output.envelope.schema().filter(|named| Some(*named) != declared) {
             let expected = declared.map_or("none by path".to_owned(), |path| format!("`{path}`"));
@@ -55,11 +55,11 @@ impl Verifier<'_> {
                 )
                 .into());
         }
-        self.validate::<E>(dir, manifest, &output.bytes)?;
+        self.validate::<E>(folder.path(), manifest, &output.bytes)?;
         Ok(output)
     }
 
-    fn contain<E: Envelope>(self, dir: &Path, manifest: &str) -> Halted<Output<E>> {
+    fn contain<E: Envelope>(self, folder: &mut OutputFolder, manifest: &str) -> Halted<Output<E>> {
         let refuse = |why: String| {
             self.refusal::<E>(why).advice(
                 "The assigned directory must end up holding the envelope, the regular files that it lists with their \
@@ -69,8 +69,9 @@ impl Verifier<'_> {
         manifest
             .parse::<RelativePath>()
             .map_err(|why| refuse(format!("the manifest path {manifest:?} is wrong: {why}")))?;
-        let mut stamps = vec![(dir.to_owned(), Stamp::at(dir))];
-        let listing = Listing::of(dir).map_err(refuse)?;
+        let dir = folder.path().to_owned();
+        let listing = Listing::of(folder).map_err(refuse)?;
+        let mut stamps = vec![(dir.clone(), Some(listing.stamp))];
         stamps.extend(
             listing.folders.iter().map(|folder| (dir.join(folder), Stamp::at(&dir.join(folder)))),
         );

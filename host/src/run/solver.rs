@@ -2,16 +2,13 @@
 
 use std::time::Duration;
 
-use anyhow::Context as _;
 use metewand_plugin_api::UsageQuery;
 use metewand_protocol::json::Object;
 use metewand_protocol::*;
 
 use super::cast::ProblemPart;
 use super::copies::Views;
-use super::pool::text;
 use crate::record::{Failure, Fault, Nanos, Phase, Series, one_line};
-use crate::system::empty_folder;
 use crate::worker::{Halt, Halted, Timed, Worker};
 
 /// A peak below this may be that of a program's worker rather than the program.
@@ -143,7 +140,7 @@ impl Solver<'_, '_> {
             });
         }
         let request = ExecuteRequest {
-            result_dir: self.result_dir()?,
+            result_dir: self.worker.assign_output()?,
             observation_control: control.cloned(),
         };
         let (answer, used) = self.metered(spent, &request)?;
@@ -187,7 +184,7 @@ impl Solver<'_, '_> {
         if let Some(written) = stride.written {
             return Ok(written);
         }
-        let request = SnapshotRequest { result_dir: self.result_dir()? };
+        let request = SnapshotRequest { result_dir: self.worker.assign_output()? };
         let SnapshotResponse { result, statistics } =
             self.worker.call(Phase::Snapshot, &request)?.response;
         Ok(Written { manifest: result.manifest, statistics })
@@ -237,11 +234,5 @@ impl Solver<'_, '_> {
                 ..Default::default()
             }),
         }
-    }
-
-    fn result_dir(&self) -> anyhow::Result<String> {
-        let dir = &self.worker.output;
-        empty_folder(dir).with_context(|| format!("cannot empty {}", dir.display()))?;
-        Ok(text(dir))
     }
 }

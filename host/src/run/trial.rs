@@ -123,21 +123,21 @@ impl Trial<'_, '_> {
             .statistics
             .values_mut()
             .for_each(|value| self.solver.worker.blueprint.secrets.hide_within(value));
-        let Solver { worker, series, problem, views } = &self.solver;
+        let Solver { worker, series, problem, views } = &mut self.solver;
         self.copies.guard(Role::Implementation, Phase::Execute)?;
         let verifier = Verifier {
             checks: &problem.declared.result_checks,
             validators: &problem.plugins.result,
             store: self.store,
         };
-        let result = verifier.accept::<ResultEnvelope>(&worker.output, &written.manifest)?;
+        let result = verifier.accept::<ResultEnvelope>(&mut worker.output, &written.manifest)?;
         let judge = Judge {
             evaluator: self.evaluator,
             problem,
             context: &series.context,
             store: self.store,
         };
-        let evaluation = judge.evaluate(views, &worker.output, &written.manifest)?;
+        let evaluation = judge.evaluate(views, worker.output.path(), &written.manifest)?;
         self.copies.guard(Role::ProblemEvaluator, Phase::Evaluate)?;
         if let Some(path) = result.changed() {
             let name = path.file_name().unwrap_or_default().display();

@@ -7,18 +7,6 @@ use std::path::Path;
 
 use anyhow::Context;
 
-/// Makes `dir` an empty folder. One that is there is reused, which costs far less than a new one.
-pub fn empty_folder(dir: &Path) -> io::Result<()> {
-    let is_usable = |metadata: fs::Metadata| {
-        metadata.is_dir() && metadata.permissions().mode() & 0o700 == 0o700
-    };
-    if !dir.symlink_metadata().is_ok_and(is_usable) {
-        remove_tree(dir)?;
-        return fs::DirBuilder::new().recursive(true).mode(0o700).create(dir);
-    }
-    fs::read_dir(dir)?.try_for_each(|entry| remove_tree(&entry?.path()))
-}
-
 pub fn remove_tree(path: &Path) -> io::Result<()> {
     match fs::remove_file(path).or_else(|_| fs::remove_dir_all(path)) {
         Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),

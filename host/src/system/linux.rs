@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
-use std::os::fd::AsRawFd;
+use std::os::fd::{AsFd, AsRawFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::path::Path;
 
 use nix::errno::Errno;
+use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::libc;
 use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::sys::inotify::{AddWatchFlags as Flags, InitFlags, Inotify, WatchDescriptor};
@@ -136,6 +137,11 @@ pub fn start_writeback(file: &File, offset: u64, length: u64) {
             libc::SYNC_FILE_RANGE_WRITE,
         )
     };
+}
+
+/// Keeps reading from writing the access time. Where that is refused, reading is only slower.
+pub fn spare_access_time(file: impl AsFd) {
+    let _ = fcntl(file, FcntlArg::F_SETFL(OFlag::O_NOATIME));
 }
 
 /// Makes this process the parent of any descendant that loses its own.

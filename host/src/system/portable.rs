@@ -37,6 +37,8 @@ pub fn move_to(_: &[usize]) {}
 
 pub fn start_writeback(_: &File, _: u64, _: u64) {}
 
+pub fn spare_access_time(_: impl std::os::fd::AsFd) {}
+
 pub fn adopt_orphans() {}
 
 pub fn processor() -> Option<String> {

@@ -46,9 +46,16 @@ impl Stamp {
             .is_ok_and(|now| now.as_secs() as i64 - self.changed.0 > CLOCK_STEP)
     }
 
+    pub fn gives_its_owner_all_rights(&self) -> bool {
+        self.mode & 0o700 == 0o700
+    }
+
+    pub fn is_same_inode(&self, other: &Self) -> bool {
+        (self.device, self.inode) == (other.device, other.inode)
+    }
+
     /// Whether only the times differ.
     pub fn is_same_file(&self, other: &Self) -> bool {
-        (self.device, self.inode, self.mode, self.size)
-            == (other.device, other.inode, other.mode, other.size)
+        self.is_same_inode(other) && (self.mode, self.size) == (other.mode, other.size)
     }
 }

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
+use anyhow::Context;
 use metewand_plugin_api::{Exit, Kind, Launch, Usage, UsageQuery};
 use metewand_protocol::{Capability, FailureCode, Request, Role, Sdk, ShutdownRequest, WorkerId};
 use metewand_runtime::{SessionError, WorkerSession};
@@ -13,7 +14,7 @@ use super::connection::{Connection, Limit};
 use super::gauge::Gauge;
 use super::{Blueprint, Halt, Halted, faults};
 use crate::record::{Failure, Fault, Log, Phase, one_line};
-use crate::system::{Seat, Signals, private_folder, remove_tree};
+use crate::system::{OutputFolder, Seat, Signals, private_folder, remove_tree};
 
 /// No library is loaded in less.
 const QUICKEST_LOAD: Duration = Duration::from_micros(100);
@@ -33,7 +34,7 @@ pub struct Worker<'a> {
     pub blueprint: &'a Blueprint<'a>,
     session: WorkerSession<Connection<'a>>,
     /// The folder that requests assign for its output.
-    pub output: PathBuf,
+    pub output: OutputFolder,
     /// The limit on each request that does its role's work.
     pub timeout: Option<Duration>,
     /// How long its launch took, and then its handshake.
@@ -63,8 +64,7 @@ impl<'a> Worker<'a> {
         let mut command = blueprint.pin.command.clone()?;
         command[0] = place.working.join(&command[0]).to_string_lossy().into_owned();
         let own = Folder(place.own);
-        let (output, temporary) = (own.0.join("output"), own.0.join("tmp"));
-        private_folder(&output)?;
+        let (output, temporary) = (OutputFolder::at(own.0.join("output")), own.0.join("tmp"));
         private_folder(&temporary)?;
         let mut environment = blueprint.variables.clone();
         environment
@@ -126,6 +126,13 @@ impl<'a> Worker<'a> {
         self.start_time += self.session.channel().elapsed;
         self.look_for_libraries(Phase::Hello)?;
         Ok(hello.sdk)
+    }
+
+    /// Its output folder, empty, as a request spells it.
+    pub fn assign_output(&mut self) -> anyhow::Result<String> {
+        let path = self.output.path().to_string_lossy().into_owned();
+        self.output.emptied().with_context(|| format!("cannot empty {path}"))?;
+        Ok(path)
     }
 
     pub fn offers(&self, capability: Capability) -> bool {
