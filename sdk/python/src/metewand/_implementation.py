@@ -1,17 +1,21 @@
 """The role of a contestant."""
 
+from __future__ import annotations
+
 import time
 from abc import ABC, abstractmethod
-from pathlib import Path
 
 from ._canonical import canonical_bytes
-from ._domain import MAX_SAFE_INTEGER, Object
+from ._domain import MAX_SAFE_INTEGER, TYPE_CHECKING, Object
 from ._envelopes import require_file
 from ._errors import WorkerError
 from ._parse import parse_json
 from ._roles import PROBLEM
 from ._server import Method, as_path, serve
 from ._shapes import ABSOLUTE_PATH, COUNT, OBJECT, TEXT
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 PREPARE = PROBLEM | {"implementation_parameters": OBJECT, "implementation_seed": COUNT}
 ADVANCE = {"steps": COUNT}

@@ -4,9 +4,8 @@ import json
 import os
 import re
 from collections.abc import Callable
-from typing import Any
 
-from ._domain import MAX_DEPTH, MAX_SAFE_INTEGER, AnyPath, Object
+from ._domain import MAX_DEPTH, MAX_SAFE_INTEGER, Any, AnyPath, Object
 from ._errors import JsonError, lone_surrogate, non_finite, too_deep, unsafe_integer
 
 

@@ -1,13 +1,17 @@
 """The two roles that are a single callback: the materializer and the evaluator."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Callable
-from pathlib import Path
 
-from ._domain import Object
+from ._domain import TYPE_CHECKING, Object
 from ._envelopes import require_file
 from ._server import as_path, serve
 from ._shapes import ABSOLUTE_PATH, CONTRACT_ID, COUNT, OBJECT
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 MATERIALIZE = {
     "source_dir": ABSOLUTE_PATH,
@@ -37,7 +41,7 @@ def serve_dataset_materializer(
     """
 
     def handle(request: Object) -> Object:
-        source, output = Path(request["source_dir"]), Path(request["output_dir"])
+        source, output = as_path(request["source_dir"]), as_path(request["output_dir"])
         manifest = materialize(
             source, request["dataset_parameters"], request["dataset_seed"], output
         )

@@ -1,24 +1,25 @@
 """The conversation that all roles share: hello, requests, failures and shutdown."""
 
+from __future__ import annotations
+
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
-from pathlib import Path
 
 from ._canonical import canonical_bytes
 from ._channel import MAX_LINE_BYTES, Channel
-from ._domain import Object
+from ._domain import TYPE_CHECKING, Object
 from ._errors import JsonError, ProtocolError, WorkerError
 from ._shapes import COUNT, WORKER_ID, Fields, list_of, mismatch, one_of
+
+if TYPE_CHECKING:
+    from pathlib import Path
 
 VERSION = "0.1.0"
 
 # The fields of a request, what gives the fields of its success, and any optional fields.
 _Handler = Callable[[Object], Object]
 Method = tuple[Fields, _Handler] | tuple[Fields, _Handler, Fields]
-
-# The same few paths come with every attempt, and making a Path costs more than a request.
-as_path: Callable[[str], Path] = lru_cache(maxsize=16)(Path)
 
 _HELLO = {
     "protocols": list_of(COUNT),
@@ -99,6 +100,14 @@ def _dispatch(request: Object, methods: Mapping[str, Method]) -> Object:
     if fault := mismatch(request, method[0], method[2] if len(method) == 3 else None):
         raise WorkerError("invalid_request", f"`{name}` has {fault}")
     return method[1](request)
+
+
+@lru_cache(maxsize=16)
+def as_path(text: str) -> Path:
+    """The same few paths come with every attempt, and making one costs more than a request."""
+    from pathlib import Path
+
+    return Path(text)
 
 
 def describe(error: BaseException) -> str:

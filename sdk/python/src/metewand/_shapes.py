@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Callable, Mapping
-from typing import Any
 
-from ._domain import MAX_SAFE_INTEGER, Object
+from ._domain import MAX_SAFE_INTEGER, Any, Object
 
 
 class Shape:

@@ -6,9 +6,8 @@ import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from types import FunctionType, ModuleType
-from typing import Any
 
-from .._domain import Object
+from .._domain import Any, Object
 from .failures import Mistake
 
 # What a kind of value is called in messages, and the values by name.

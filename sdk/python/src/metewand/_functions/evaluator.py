@@ -2,17 +2,16 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
 
-from .._domain import MAX_SAFE_INTEGER, Object
+from .._domain import MAX_SAFE_INTEGER, Any, Object
 from .._envelopes import write_metrics
 from .._errors import Invalid
 from .._roles import EVALUATE
-from .._server import Method, as_path
+from .._server import Method
 from .._shapes import OBJECT
 from .failures import Mistake
 from .reading import Fields
-from .worker import BUILT_IN, CONTEXT, FunctionWorker
+from .worker import CONTEXT, FunctionWorker, built_in
 from .writing import spelling
 
 
@@ -31,13 +30,6 @@ class Evaluator(FunctionWorker):
             request["context"],
             request["problem_parameters"],
         )
-        built_in = {
-            "seed": context["seed"],
-            "seed_index": context["seed_index"],
-            "dataset_dir": as_path(request["dataset_dir"]),
-            "result_dir": as_path(request["result_dir"]),
-            "semantics": request["problem_semantics"],
-        }
         sources = [
             ("the dataset's fields", self.dataset(request, read_only=True)),
             (
@@ -45,7 +37,13 @@ class Evaluator(FunctionWorker):
                 Fields(request["result_dir"], context["result_manifest"], read_only=True),
             ),
             ("the problem's parameters", parameters),
-            (BUILT_IN, built_in),
+            built_in(
+                seed=context["seed"],
+                seed_index=context["seed_index"],
+                dataset_dir=request["dataset_dir"],
+                result_dir=request["result_dir"],
+                semantics=request["problem_semantics"],
+            ),
         ]
         try:
             metrics = function.fields(function.call(**function.bind(parameters, sources)))

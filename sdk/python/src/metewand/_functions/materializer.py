@@ -1,13 +1,11 @@
 """A function that makes a dataset, or derives further fields from one."""
 
-from pathlib import Path
-
 from .._domain import Object
 from .._envelopes import write_dataset_manifest
 from .._roles import MATERIALIZE
 from .._server import Method
 from .reading import Fields
-from .worker import BUILT_IN, CONTEXT, FunctionWorker
+from .worker import CONTEXT, FunctionWorker, built_in
 from .writing import Writer
 
 
@@ -24,18 +22,17 @@ class Materializer(FunctionWorker):
             request["context"],
             request["dataset_parameters"],
         )
-        source = Path(request["source_dir"])
-        built_in = {
-            "seed": request["dataset_seed"],
-            "seed_index": context["seed_index"],
-            "dataset_dir": source,
-            "source_dir": source,
-        }
-        inputs = Fields(request["source_dir"], context.get("dataset_manifest"))
+        source = request["source_dir"]
+        inputs = Fields(source, context.get("dataset_manifest"))
         sources = [
             ("the parameters", parameters),
             ("the dataset's fields", inputs),
-            (BUILT_IN, built_in),
+            built_in(
+                seed=request["dataset_seed"],
+                seed_index=context["seed_index"],
+                dataset_dir=source,
+                source_dir=source,
+            ),
         ]
         writer = Writer(request["output_dir"])
         for name, value in function.fields(

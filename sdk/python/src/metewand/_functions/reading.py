@@ -1,12 +1,12 @@
 """The fields of a dataset or a result, each loaded only when it is asked for."""
 
 import json
+import os
 from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any
 
-from .._domain import Object
+from .._domain import Any, Object
 from .._parse import read_bytes
+from .._server import as_path
 from .failures import Mistake
 from .writing import ARRAY, BYTES, SPARSE_PARTS, TAG, VALUE
 
@@ -23,9 +23,7 @@ class Fields(Mapping[str, Any]):
         self._read_only = read_only
         self._kept: dict[str, Any] = {}
         if manifest is None:
-            envelope: Object = {
-                "files": [{"path": path.name} for path in Path(directory).iterdir()]
-            }
+            envelope: Object = {"files": [{"path": name} for name in os.listdir(directory)]}
         else:
             # The host has verified it.
             envelope = _from_json(read_bytes(f"{directory}/{manifest}").decode())
@@ -54,7 +52,7 @@ class Fields(Mapping[str, Any]):
         if media_type == VALUE:
             text = self._bytes(path).decode()
             return json.loads(text, object_hook=self._untag) if TAG in text else _from_json(text)
-        return Path(self.directory, path)
+        return as_path(f"{self.directory}/{path}")
 
     def _bytes(self, path: str) -> bytes:
         content: bytes | None = self._kept.get(path)

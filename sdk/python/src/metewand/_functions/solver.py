@@ -5,14 +5,13 @@ import gc
 import time
 from collections.abc import Generator, Sequence
 from types import GeneratorType
-from typing import Any
 
 from .._canonical import write_bytes
-from .._domain import Object
+from .._domain import Any, Object
 from .._implementation import ADVANCE, PREPARE, RESULT_DIR, nothing_prepared, own_time
-from .._server import Method, as_path
+from .._server import Method
 from .binding import Source
-from .worker import BUILT_IN, CONTEXT, FunctionWorker
+from .worker import CONTEXT, FunctionWorker, built_in
 from .writing import Writer, to_json
 
 # After a longer attempt, a collection is worth its time: cycles would count as the next one's memory.
@@ -116,15 +115,13 @@ class Solver(FunctionWorker):
         return done, False
 
     def _sources(self, request: Object) -> list[Source]:
-        context = request["context"]
-        built_in = {
-            "seed": request["implementation_seed"],
-            "seed_index": context["seed_index"],
-            "dataset_dir": as_path(request["dataset_dir"]),
-        }
         return [
             ("the dataset's fields", self.dataset(request)),
             ("the problem's parameters", request["problem_parameters"]),
             ("the implementation's parameters", request["implementation_parameters"]),
-            (BUILT_IN, built_in),
+            built_in(
+                seed=request["implementation_seed"],
+                seed_index=request["context"]["seed_index"],
+                dataset_dir=request["dataset_dir"],
+            ),
         ]

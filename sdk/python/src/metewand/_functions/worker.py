@@ -2,14 +2,25 @@
 
 from collections.abc import Sequence
 
-from .._domain import Object
+from .._domain import Any, Object
 from .._errors import Skip
+from .._server import as_path
 from .._shapes import OBJECT
-from .binding import Function
+from .binding import Function, Source
 from .reading import Fields
 
 CONTEXT = {"context": OBJECT}
-BUILT_IN = "the built-in names"
+
+
+class _BuiltIn(dict[str, Any]):
+    def __getitem__(self, name: str) -> Any:
+        value = super().__getitem__(name)
+        return as_path(value) if name.endswith("_dir") else value
+
+
+def built_in(**values: object) -> Source:
+    """A folder becomes a `Path` only for a function that asks for it."""
+    return "the built-in names", _BuiltIn(values)
 
 
 class FunctionWorker:

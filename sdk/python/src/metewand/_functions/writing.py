@@ -5,10 +5,9 @@ import math
 import os
 import sys
 from collections.abc import Mapping
-from typing import Any
 
 from .._canonical import write_bytes
-from .._domain import MAX_DEPTH, MAX_SAFE_INTEGER, Object
+from .._domain import MAX_DEPTH, MAX_SAFE_INTEGER, Any, Object
 from .._envelopes import file_entry
 from .failures import Mistake
 
