@@ -30,7 +30,7 @@ pub const PUBLISHING: Comparison = Comparison {
     ..Comparison::new(
         "publishing",
         1.5,
-        Side { label: "1 GB, one attempt", run: |host| bench(host, GIGABYTE)?.time(&[], 1) },
+        Side { label: "1 GB, one attempt", run: publish },
         Side { label: "hash, then copy", run: hash_and_copy },
     )
 };
@@ -63,10 +63,23 @@ fn attempt(host: &Host, bytes: usize) -> Result<Duration> {
     Ok(many.saturating_sub(one) / ATTEMPTS)
 }
 
+fn publish(host: &Host) -> Result<Duration> {
+    let bench = bench(host, GIGABYTE)?;
+    wake_memory();
+    bench.time(&[], 1)
+}
+
+/// A virtual machine may hand idle memory back to its host, and then take ten times as long to
+/// fill it. Without this, that cost falls on whichever side needs more than the other just freed.
+fn wake_memory() {
+    std::hint::black_box(vec![1_u8; 3 * GIGABYTE]);
+}
+
 fn hash_and_copy(_: &Host) -> Result<Duration> {
     let folder = tempfile::tempdir()?;
     let original = folder.path().join("data.bin");
     write(&original, GIGABYTE)?;
+    wake_memory();
     let start = Instant::now();
     Digest::of_reader(File::open(&original)?)?;
     fs::copy(&original, folder.path().join("copy.bin"))?;
