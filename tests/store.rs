@@ -6,7 +6,8 @@ use rusqlite::Connection;
 use serde_json::json;
 
 use crate::builder::{
-    Running, assert_has, assert_mentions, both_ways, column, files_below, sha256, text,
+    Bench, Plugins, Running, assert_has, assert_mentions, both_ways, column, files_below,
+    repository, sha256, text,
 };
 
 #[test]
@@ -98,4 +99,30 @@ fn an_output_directory_that_cannot_be_made_stops_the_run_before_it_starts() {
         assert_mentions(&output.stderr, &["worker.py/results"]);
         assert!(bench.journal().is_empty());
     });
+}
+
+#[test]
+fn a_store_of_format_1_opens_whole() {
+    let sample =
+        |name| fs::read_to_string(repository().join("fixtures/store/format-1").join(name)).unwrap();
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.file(".metewand/metewand.sqlite", "");
+    let database = Connection::open(bench.dir.join(".metewand/metewand.sqlite")).unwrap();
+    database.execute_batch(&format!("PRAGMA foreign_keys = off; {}", sample("store.sql"))).unwrap();
+    drop(database);
+
+    let (rows, then) = (bench.export(&[]), sample("rows.jsonl"));
+    assert_eq!(rows.len(), then.lines().count());
+    for (row, then) in rows.iter().zip(then.lines()) {
+        assert_has(row, serde_json::from_str(then).unwrap());
+        assert!(bench.explain(row)["provenance"]["workers"]["implementation"].is_object());
+    }
+    let exact = rows.iter().find(|row| row["implementation"] == "exact").unwrap();
+    assert_mentions(&bench.explain_in_words(exact), &["summing"]);
+    bench.start(&["extract", text(&exact["attempt_id"]), "--to", "result"]).wait(0);
+    assert_eq!(fs::read(bench.dir.join("result/note.bin")).unwrap(), b"whole");
+    bench.start(&["report"]).wait(0);
+
+    assert_eq!(bench.run("", 0).rows.len(), 1);
+    assert_eq!(bench.export(&["--run", "61fd5a2e2f968c8a"]).len(), 2);
 }

@@ -138,8 +138,11 @@ impl Adapter {
         let mut files = vec![move_file(&self.stdout, to, STDOUT)?];
         for entry in WalkDir::new(self.result.path()).min_depth(1) {
             let entry = entry.map_err(std::io::Error::from)?;
-            let name =
-                entry.path().strip_prefix(self.result.path()).unwrap_or(entry.path()).to_string_lossy();
+            let name = entry
+                .path()
+                .strip_prefix(self.result.path())
+                .unwrap_or(entry.path())
+                .to_string_lossy();
             if !entry.file_type().is_dir() {
                 let refuse = |why| {
                     Err(WorkerError::operation_failed(format!(

@@ -41,7 +41,11 @@ pub struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
-    pub fn accept<E: Envelope>(self, folder: &mut OutputFolder, manifest: &str) -> Halted<Output<E>> {
+    pub fn accept<E: Envelope>(
+        self,
+        folder: &mut OutputFolder,
+        manifest: &str,
+    ) -> Halted<Output<E>> {
         let output = self.contain::<E>(folder, manifest)?;
         let declared = self.checks.schema.as_ref().and_then(|schema| schema.path.as_deref());
         if let Some(named) = output.envelope.schema().filter(|named| Some(*named) != declared) {
