@@ -2,10 +2,11 @@
 
 use std::fs;
 
+use nix::sys::signal::Signal;
 use serde_json::{Value, json};
 
 use crate::builder::{
-    Bench, Plugins, Running, assert_has, assert_mentions, column, number, repository,
+    Bench, Plugins, Running, assert_has, assert_mentions, column, number, repository, text,
 };
 
 const MANIFEST: &str = "
@@ -96,6 +97,51 @@ fn a_directory_reads_as_its_export_does() {
         let expected = json!({"implementation": "a|b", "verdict": "broken", "reason": "6 failed"});
         assert_has(&compare(&bench, arguments, 1)["configurations"][0], expected);
     }
+}
+
+#[test]
+fn a_pass_tells_what_it_left_open() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let rows = bench.run(MANIFEST, 0).rows;
+    save(&bench, "rows", &rows, |row| {
+        row["time_ns"] = json!(700_000 + 200_000 * number(&row["repetition"]))
+    });
+    let found = compare(&bench, &["rows", "--baseline", "old"], 0);
+    assert_mentions(text(&found["sentence"]), &["Passed", "1 worse but within noise"]);
+}
+
+#[test]
+fn a_baseline_with_a_grid_lets_none_pass_unmatched() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let manifest = "run.repetitions = 6
+        implementations = { old.grid.k = [1, 2], new.grid.k = [1, 2, 3], other = {} }";
+    save(&bench, "rows", &bench.run(manifest, 0).rows, |_| {});
+    let found = compare(&bench, &["rows", "--baseline", "old"], 1);
+    let changes = found["configurations"].as_array().unwrap();
+    assert_eq!(column(changes, "/verdict"), ["incomparable", "added", "unchanged", "unchanged"]);
+    assert_eq!(changes[0]["implementation"], "other");
+    compare(&bench, &["rows", "--baseline", "old[k=1]"], 0);
+}
+
+#[test]
+fn an_unfinished_run_never_passes_for_a_whole_one() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let manifest = format!(
+        "run.repetitions = 6\nimplementations.solver.parameters.execute = {:?}",
+        ["", "", "", "", "", "wait"]
+    );
+    let running = bench.run_until(&manifest, "execute", 6);
+    running.signal(Signal::SIGINT);
+    running.wait(130);
+    let caveat = "incomplete (interrupted): 5 of 6 attempts";
+    assert_mentions(text(&compare(&bench, &[".", "."], 1)["sentence"]), &["Failed", caveat]);
+    for format in ["markdown", "latex"] {
+        assert_mentions(&bench.start(&["export", "--format", format]).wait(0).stdout, &[caveat]);
+    }
+    assert_mentions(&bench.start(&["export", "--to", "rows.jsonl"]).wait(0).stderr, &[caveat]);
+    compare(&bench, &["rows.jsonl", "rows.jsonl"], 0);
+    bench.start(&["report"]).wait(0);
+    assert!(fs::read_to_string(bench.dir.join("report.html")).unwrap().contains(caveat));
 }
 
 #[test]

@@ -70,7 +70,9 @@ fn only_an_earlier_report_is_replaced_unasked() {
     assert_eq!(bench.json(&["report", "--to", "report.html"]), json!({"report": "report.html"}));
     bench.run("name = 'second'", 0);
     assert_eq!(data(&report(&bench))["benchmark"], "second");
-    assert_mentions(&bench.start(&["report", "--to", "no/r.html"]).wait(3).stderr, &["no/r.html"]);
+    for to in ["no/r.html", "metewand.toml", ".metewand/metewand.sqlite"] {
+        assert_mentions(&bench.start(&["report", "--to", to]).wait(2).stderr, &[to]);
+    }
 }
 
 #[test]

@@ -10,7 +10,9 @@ use super::destination::write_whole;
 use super::exit::{Exit, WrongUsage};
 use super::options::{StoreOptions, unless_reader_left};
 use crate::export::Format;
+use crate::results::unfinished;
 use crate::store::Store;
+use crate::terminal;
 
 /// Write the rows of the manifest as last run, or their summary table
 #[derive(Args)]
@@ -28,6 +30,9 @@ pub struct Export {
 impl Export {
     pub fn execute(self) -> Result<Exit> {
         let (format, store) = (self.format()?, self.store.open()?);
+        if let Some(caveat) = unfinished(&store)? {
+            terminal::warn(&caveat);
+        }
         unless_reader_left(match &self.to {
             Some(path) => write_whole(path, &store, &self.store.manifest(), |file| {
                 write(format, &store, file.try_clone()?)

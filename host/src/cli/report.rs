@@ -1,13 +1,14 @@
 //! `metewand report`
 
-use std::fs::{self, File};
-use std::io::Read;
+use std::fs::File;
+use std::io::{Read, Write};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use clap::Args;
 use serde_json::json;
 
+use super::destination::write_whole;
 use super::exit::{Exit, WrongUsage};
 use super::options::{Output, StoreOptions};
 use crate::report;
@@ -34,9 +35,11 @@ impl Report {
                 "{DEFAULT_FILE} is there already, and is not an earlier report\nName another file with --to, or replace this one with `--to {DEFAULT_FILE}`."
             ))
         );
-        let page = report::html(&self.store.open()?)?;
+        let store = self.store.open()?;
+        write_whole(path, &store, &self.store.manifest(), |mut file| {
+            Ok(file.write_all(report::html(&store)?.as_bytes())?)
+        })?;
         let shown = path.display();
-        fs::write(path, page).with_context(|| format!("cannot write {shown}"))?;
         output.print(
             || json!({"report": shown.to_string()}),
             || format!("Wrote {}\n", printable(&shown)),

@@ -37,7 +37,7 @@ pub enum Verdict {
     #[strum(to_string = "too few to decide")]
     TooFew,
     /// It looks worse by more than the threshold, but so might noise.
-    #[strum(to_string = "within noise")]
+    #[strum(to_string = "worse but within noise")]
     Unproven,
     /// On both sides.
     Unsolved,
@@ -49,6 +49,11 @@ pub enum Verdict {
 impl Verdict {
     pub fn fails(self) -> bool {
         self <= Self::TooFew
+    }
+
+    /// Whether it passes without showing that all is well.
+    pub fn is_open(self) -> bool {
+        matches!(self, Self::Unproven | Self::Unsolved)
     }
 }
 
@@ -73,6 +78,11 @@ impl Change {
                 new_counts: Some(new.counts),
                 reason: shortfall(new),
                 ..bare(new, Verdict::Added)
+            },
+            Match::Ambiguous(new) => Self {
+                new_counts: Some(new.counts),
+                reason: Some("give --baseline one variant, as the table names it".to_owned()),
+                ..bare(new, Verdict::Incomparable)
             },
             Match::Both(base, new) => {
                 let mixture = mixture(base, new);

@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 pub use change::{Change, Verdict};
-pub use rows::{BadInput, read};
+pub use rows::{BadInput, read, unfinished};
 pub use side::{Results, Side};
 
 use crate::results::statistics::Family;
@@ -33,6 +33,8 @@ enum Match<'a> {
     Both(&'a Side, &'a Side),
     OnlyBase(&'a Side),
     OnlyNew(&'a Side),
+    /// Several variants of the baseline fit it equally well.
+    Ambiguous(&'a Side),
 }
 
 impl Comparison {
@@ -71,6 +73,14 @@ impl Comparison {
         Ok(Self::new(matches.collect(), threshold))
     }
 
+    /// What was never measured cannot pass.
+    pub fn fail_as_unfinished(&mut self, caveat: &str) {
+        if self.passed {
+            (self.passed, self.sentence) = (false, "Failed: not all was measured.".to_owned());
+        }
+        self.sentence += &format!(" {caveat}");
+    }
+
     fn new(matches: Vec<Match>, threshold: f64) -> Self {
         let mut changes: Vec<_> = matches.iter().map(Change::new).collect();
         let tests = || changes.iter().flat_map(Change::tests);
@@ -79,11 +89,14 @@ impl Comparison {
         changes.iter_mut().for_each(|change| change.judge(&worse, &better, threshold));
         changes.sort_by_key(|change| change.verdict);
         let has_compared = changes.iter().any(|it| it.time.is_some() || it.metric.is_some());
-        let failures: Vec<_> = changes
-            .chunk_by(|a, b| a.verdict == b.verdict)
-            .filter(|alike| alike[0].verdict.fails())
-            .map(|alike| format!("{} {}", alike.len(), alike[0].verdict))
-            .collect();
+        let counted = |is_told: fn(Verdict) -> bool| -> Vec<_> {
+            changes
+                .chunk_by(|a, b| a.verdict == b.verdict)
+                .filter(|alike| is_told(alike[0].verdict))
+                .map(|alike| format!("{} {}", alike.len(), alike[0].verdict))
+                .collect()
+        };
+        let (failures, doubts) = (counted(Verdict::fails), counted(Verdict::is_open));
         let (count, percent) = (changes.len(), crate::results::figures::percent(threshold));
         let all = format!("{count} configuration{}", if count == 1 { "" } else { "s" });
         let mut sentence = match failures[..] {
@@ -93,6 +106,9 @@ impl Comparison {
             [] => "Failed: there is nothing to compare.".to_owned(),
             _ => format!("Failed: of {all}, {} (threshold {percent}).", failures.join(", ")),
         };
+        if !doubts.is_empty() {
+            sentence += &format!(" Left open: {}.", doubts.join(", "));
+        }
         if changes.iter().any(|change| change.verdict == Verdict::TooFew) {
             let needed = worse.repetitions_needed();
             sentence += &format!(
@@ -122,12 +138,20 @@ fn held_against<'a>(bases: &[&'a Side], others: &[&'a Side]) -> Vec<Match<'a>> {
                 is_used[at] = true;
                 Match::Both(bases[at], new)
             }
-            _ => Match::OnlyNew(new),
+            [] => Match::OnlyNew(new),
+            _ if has_the_same_keys(bases[0], new) => Match::OnlyNew(new),
+            _ => Match::Ambiguous(new),
         });
     }
     let unused = bases.iter().zip(is_used).filter(|(_, is_used)| !is_used);
     matches.extend(unused.map(|(base, _)| Match::OnlyBase(base)));
     matches
+}
+
+/// Then it is a further value in the baseline's grid.
+fn has_the_same_keys(base: &Side, new: &Side) -> bool {
+    let own = &new.configuration.implementation_parameters;
+    base.configuration.implementation_parameters.keys().all(|name| own.contains_key(name))
 }
 
 fn notes(matches: &[Match]) -> Vec<&'static str> {

@@ -85,9 +85,18 @@ pub fn read(path: &Path) -> Result<Results> {
     Ok(results)
 }
 
-fn from_store(dir: &Path, mut take: impl FnMut(Line)) -> Result<()> {
+/// Says so if `path` holds a run that has not finished. An export cannot tell.
+pub fn unfinished(path: &Path) -> Result<Option<String>> {
+    if path.is_dir() { crate::results::unfinished(&open(path)?) } else { Ok(None) }
+}
+
+fn open(dir: &Path) -> Result<Store> {
     let within = dir.join(".metewand");
-    Store::open(if within.is_dir() { &within } else { dir })?.visit(|series, stored| {
+    Store::open(if within.is_dir() { &within } else { dir })
+}
+
+fn from_store(dir: &Path, mut take: impl FnMut(Line)) -> Result<()> {
+    open(dir)?.visit(|series, stored| {
         Row::all(series, &stored).try_for_each(|row| {
             take(serde_json::from_slice(&serde_json::to_vec(&row)?)?);
             Ok(())

@@ -14,7 +14,7 @@ use anyhow::Result;
 
 pub use markdown::comparison;
 
-use crate::results::{Group, Row, Summary};
+use crate::results::{Group, Row, Summary, unfinished};
 use crate::store::Store;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -64,7 +64,9 @@ fn groups(store: &Store) -> Result<Vec<Group>> {
         summary.add(series, &stored);
         Ok(())
     })?;
-    Ok(summary.finish())
+    let (mut groups, caveat) = (summary.finish(), unfinished(store)?);
+    groups.iter_mut().for_each(|group| group.notes.extend(caveat.clone()));
+    Ok(groups)
 }
 
 /// What is said below a group's table.

@@ -13,35 +13,27 @@ use serde_json::json;
 
 pub use page::OPENING;
 
-use crate::results::{State, Summary, Tally, legend};
+use crate::results::{Counts, Summary, Tally, legend, unfinished};
 use crate::store::Store;
 use failures::Failures;
 use provenance::Provenance;
 
 pub fn html(store: &Store) -> Result<String> {
-    let Tally { benchmark, state, mut counts, .. } = Tally::begin(store)?;
-    let mut summary = Summary::detailed();
+    let (mut done, mut summary) = (Counts::default(), Summary::detailed());
     let (mut failures, mut provenance) = (Failures::default(), Provenance::default());
     store.visit(|series, stored| {
-        counts.done.add(stored.attempt.outcome.status());
+        done.add(stored.attempt.outcome.status());
         summary.add(series, &stored);
         provenance.add(series, &stored);
         failures.add(series, stored);
         Ok(())
     })?;
-    let (groups, done) = (summary.finish(), counts.done);
+    let groups = summary.finish();
 
-    let mut caveats = Vec::new();
-    if state != State::Finished {
-        caveats.push(format!(
-            "The run is incomplete ({state}): {} of {} attempts are here.",
-            done.total(),
-            counts.planned
-        ));
-    }
+    let mut caveats = Vec::from_iter(unfinished(store)?);
     let (shown, curves) = comparisons::groups(&groups, &mut caveats)?;
     let mut data = json!({
-        "benchmark": benchmark,
+        "benchmark": Tally::begin(store)?.benchmark,
         "attempts": done.total(),
         "outcomes": done.in_words(),
         "went_wrong": done.failed + done.invalid,

@@ -15,4 +15,4 @@ pub use profile::{Profile, profiles};
 pub use row::Row;
 pub use summary::{Contestant, Group, Summary};
 pub use table::{Cells, Column, legend};
-pub use tally::{Counts, State, Tally};
+pub use tally::{Counts, State, Tally, unfinished};

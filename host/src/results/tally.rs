@@ -97,6 +97,16 @@ impl Counts {
     }
 }
 
+/// What to say wherever the results of a run that has not finished are used.
+pub fn unfinished(store: &Store) -> Result<Option<String>> {
+    if Tally::begin(store)?.state == State::Finished {
+        return Ok(None);
+    }
+    let Tally { state, counts: Planned { planned, done }, .. } = Tally::of(store)?;
+    let done = done.total();
+    Ok(Some(format!("The run is incomplete ({state}): {done} of {planned} attempts are here.")))
+}
+
 impl Tally {
     /// A tally of nothing yet, to which [`Self::add`] brings each attempt.
     pub fn begin(store: &Store) -> Result<Self> {
