@@ -1,5 +1,6 @@
 //! What the keeper needs of Linux. All but `Cpus::new` is async-signal-safe.
 
+use std::fs::File;
 use std::io;
 use std::os::fd::RawFd;
 
@@ -9,7 +10,7 @@ use nix::sched::{CpuSet, sched_setaffinity};
 use nix::sys::prctl;
 use nix::sys::signal::Signal;
 use nix::sys::stat::Mode;
-use nix::unistd::{Pid, getppid, read};
+use nix::unistd::{Pid, getppid};
 
 pub use super::meter::Meter;
 
@@ -55,18 +56,8 @@ pub unsafe fn close_from(first: RawFd) {
     }
 }
 
-pub fn each_child(mut visit: impl FnMut(Pid)) {
-    let Ok(list) = open(c"/proc/thread-self/children", OFlag::O_RDONLY, Mode::empty()) else {
-        return;
-    };
-    let (mut chunk, mut number) = ([0; 4096], 0);
-    while let Ok(count @ 1..) = read(&list, &mut chunk) {
-        for byte in &chunk[..count] {
-            if byte.is_ascii_digit() {
-                number = number * 10 + i32::from(byte - b'0');
-            } else if number > 0 {
-                visit(Pid::from_raw(std::mem::take(&mut number)));
-            }
-        }
+pub fn each_child(visit: impl FnMut(Pid)) {
+    if let Ok(list) = open(c"/proc/thread-self/children", OFlag::O_RDONLY, Mode::empty()) {
+        super::procfs::each_pid(File::from(list), visit);
     }
 }

@@ -10,10 +10,9 @@ use nix::sys::signal::{Signal, kill};
 use nix::time::{ClockId, clock_getcpuclockid};
 use nix::unistd::Pid;
 
+use super::procfs::{self, Memory, read};
 use crate::{Usage, UsageQuery};
 
-/// `/proc` counts in these ticks on every architecture that is still built.
-const TICK: Duration = Duration::from_millis(10);
 /// Companions this small beside the largest process, such as a wrapper, are not added to it.
 const NEGLIGIBLE: u64 = 8 << 20;
 
@@ -38,15 +37,6 @@ struct Member {
     status: File,
     schedule: Option<File>,
     clear_refs: Option<File>,
-    code_size: u64,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-struct Memory {
-    size: u64,
-    resident: u64,
-    peak: u64,
-    anonymous: u64,
     code_size: u64,
 }
 
@@ -91,10 +81,7 @@ impl Meter {
                 Some(sum + Duration::from(member.clock.now().ok()?))
             })
         };
-        let last_pid = self
-            .load
-            .as_ref()
-            .and_then(|load| read(load, |text| text.trim_end().rsplit(' ').next()?.parse().ok()));
+        let last_pid = self.load.as_ref().and_then(|load| read(load, procfs::last_pid));
         if let Some(time) = (last_pid == Some(self.last_pid)).then(|| sum(self)).flatten() {
             return Some(time);
         }
@@ -175,35 +162,19 @@ impl Member {
     }
 
     fn waited(&self) -> Option<Duration> {
-        read(self.schedule.as_ref()?, |text| text.split(' ').nth(1)?.parse().ok())
-            .map(Duration::from_nanos)
+        read(self.schedule.as_ref()?, procfs::waited)
     }
 
     /// None for a process that has ended.
     fn memory(&self) -> Option<Memory> {
-        read(&self.status, |text| {
-            let text = &text[text.find("\nVmSize")?..];
-            let code_size = bytes(text, "\nVmExe:")? + bytes(text, "\nVmLib:")?;
-            Some(Memory {
-                size: bytes(text, "\nVmSize:")?,
-                peak: bytes(text, "\nVmHWM:")?,
-                resident: bytes(text, "\nVmRSS:")?,
-                anonymous: bytes(text, "\nRssAnon:")?,
-                code_size,
-            })
-        })
+        read(&self.status, procfs::memory)
     }
 }
 
 /// The CPU time of a process's ended children, and its living ones.
 fn family(pid: Pid) -> Option<(Duration, Vec<Pid>)> {
-    let (ticks, threads) = read(&File::open(format!("/proc/{pid}/stat")).ok()?, |text| {
-        // The name in brackets may hold anything. The third field follows it.
-        let field = |number: usize| {
-            text.rsplit_once(')')?.1.split_whitespace().nth(number - 3)?.parse::<u32>().ok()
-        };
-        Some((field(16)? + field(17)?, field(20)?))
-    })?;
+    let stat = File::open(format!("/proc/{pid}/stat")).ok()?;
+    let (reaped, threads) = read(&stat, procfs::reaped_and_threads)?;
     let tasks = match threads {
         1 => vec![PathBuf::from(format!("/proc/{pid}/task/{pid}"))],
         _ => fs::read_dir(format!("/proc/{pid}/task"))
@@ -212,41 +183,19 @@ fn family(pid: Pid) -> Option<(Duration, Vec<Pid>)> {
             .map(|task| task.path())
             .collect(),
     };
-    let lists: String =
-        tasks.iter().filter_map(|task| fs::read_to_string(task.join("children")).ok()).collect();
-    Some((
-        TICK * ticks,
-        lists
-            .split_whitespace()
-            .filter_map(|child| child.parse().ok())
-            .map(Pid::from_raw)
-            .collect(),
-    ))
+    let mut children = Vec::new();
+    for list in tasks.iter().filter_map(|task| File::open(task.join("children")).ok()) {
+        procfs::each_pid(list, |child| children.push(child));
+    }
+    Some((reaped, children))
 }
 
 fn share(pid: Pid) -> Option<u64> {
-    read(&File::open(format!("/proc/{pid}/smaps_rollup")).ok()?, |text| bytes(text, "\nPss:"))
+    read(&File::open(format!("/proc/{pid}/smaps_rollup")).ok()?, procfs::share)
 }
 
+/// Paths cross the ABI as JSON, so one that is not UTF-8 cannot be told exactly.
 fn libraries(pid: Pid) -> Vec<PathBuf> {
     let maps = fs::read(format!("/proc/{pid}/maps")).unwrap_or_default();
-    let maps = String::from_utf8_lossy(&maps);
-    let code = maps
-        .lines()
-        .filter(|line| line.split(' ').nth(1).is_some_and(|rights| rights.contains('x')));
-    code.filter_map(|line| Some(line[line.find('/')?..].trim_end_matches(" (deleted)").into()))
-        .collect()
-}
-
-/// One read from the start gives a file of `/proc` afresh.
-fn read<T>(file: &File, parse: impl FnOnce(&str) -> Option<T>) -> Option<T> {
-    let mut buffer = [0; 4096];
-    let count = file.read_at(&mut buffer, 0).ok()?;
-    parse(&String::from_utf8_lossy(&buffer[..count]))
-}
-
-fn bytes(text: &str, name: &str) -> Option<u64> {
-    Some(
-        text[text.find(name)? + name.len()..].split_whitespace().next()?.parse::<u64>().ok()? << 10,
-    )
+    procfs::libraries(&String::from_utf8_lossy(&maps))
 }

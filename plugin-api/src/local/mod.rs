@@ -10,6 +10,8 @@ mod meter;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "portable.rs")]
 mod platform;
+#[cfg(target_os = "linux")]
+mod procfs;
 mod refusal;
 
 use std::io::{self, ErrorKind, Read, Write};
