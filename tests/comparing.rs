@@ -111,6 +111,23 @@ fn a_pass_tells_what_it_left_open() {
 }
 
 #[test]
+fn a_failure_on_both_sides_passes_only_if_it_is_the_implementations() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let rows = bench.run(MANIFEST, 0).rows;
+    for (failure, verdict, status) in [
+        ("timeout", "unsolved", 0),
+        ("dataset_failed", "incomparable", 1),
+        ("evaluator_failed", "incomparable", 1),
+    ] {
+        save(&bench, "rows", &rows, |row| {
+            (row["status"], row["failure"]) = (json!("failed"), json!(failure));
+        });
+        let found = compare(&bench, &["rows", "rows"], status);
+        assert_has(&found["configurations"][0], json!({"verdict": verdict}));
+    }
+}
+
+#[test]
 fn a_baseline_with_a_grid_lets_none_pass_unmatched() {
     let bench = Bench::new(Plugins::BuiltIn);
     let manifest = "run.repetitions = 6

@@ -228,7 +228,7 @@ fn marked_up() -> Bench {
         "--fast",
         "two\nlines",
         r#"\end{x} $#~^`""#,
-        "Ångström ą λ 名 😀",
+        "Ångström ą αβγδεζηθικλμνξοπρςστυφχψω 名 😀",
         &long,
     ];
     let named = names.map(|name| format!("{} = {{}}\n", json!(name))).concat();
@@ -274,7 +274,11 @@ fn the_summary_table_keeps_names_as_text_and_shows_failures() {
     ];
     assert_mentions(
         &latex,
-        &[&names[..], &[r"50\% \#1 / sum", "Ångström", "2 failed", "\nNo winner: "]].concat(),
+        &[
+            &names[..],
+            &[r"50\% \#1 / sum", "Ångström", r"$\psi$$\omega$", "2 failed", "\nNo winner: "],
+        ]
+        .concat(),
     );
 }
 

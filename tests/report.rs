@@ -14,6 +14,8 @@ def halving(rate):
     for step in range(1, 200): yield {'x': rate ** step}
 def exploding():
     for step in range(200): yield {'x': 1e60 ** step}
+def growing():
+    for step in range(50): yield {'x': 10.0 ** step}
 def broken(k=0):
     print('</script><!--<script>' + 'noise ' * 9000)
     raise ValueError(f'pivot {k} is <b>zero')
@@ -167,6 +169,7 @@ fn every_view_works_offline_with_awkward_names_and_numbers() {
             [implementations]
             exact.function = 'bench.py:exact'
             exploding.function = 'bench.py:exploding'
+            growing.function = 'bench.py:growing'
             '</script><b>' = {{ function = 'bench.py:halving', grid.rate = [0.5, 0.9] }}
             '=1+1' = {{ function = 'bench.py:answer', parameters.x = 2 }}
             'a_b & 5%'.function = 'bench.py:broken'
@@ -187,7 +190,10 @@ fn every_view_works_offline_with_awkward_names_and_numbers() {
         assert!(filtered.contains("exact") && !filtered.contains("[rate="), "{view}: {filtered}");
     }
     let curves = &views["curves"];
-    assert_mentions(text(&curves["text"]), &["Diverged: exploding"]);
+    assert_mentions(
+        text(&curves["text"]),
+        &["Diverged: exploding", "down to them: growing and exploding"],
+    );
     assert_mentions(
         text(&curves["options"]["metric=error"]),
         &["no place for zero", "symmetric log"],
@@ -204,11 +210,14 @@ fn every_view_works_offline_with_awkward_names_and_numbers() {
 
 #[test]
 #[ignore = "needs Chromium and Playwright"]
-fn one_repetition_is_drawn_without_intervals() {
-    let seen = browsed(&measured(
+fn one_repetition_is_drawn_without_intervals_and_mixed_runs_are_noted() {
+    let bench = measured(
         "implementations.exact = { function = 'bench.py:halving', grid.rate = [0.5, 0.9] }",
         0,
-    ));
+    );
+    bench.start(&["run", "--set", "datasets.d.grid.n=[10, 100, 1000]"]).wait(0);
+    let seen = browsed(&bench);
+    assert_mentions(text(&seen["views"]["scaling"]["text"]), &["mixes runs"]);
     for view in ["curves", "scaling", "tradeoff"] {
         let shown = text(&seen["views"][view]["text"]);
         assert!(shown.contains("Medians") && !shown.contains("interval"), "{view}: {shown}");

@@ -132,6 +132,7 @@ fn standing(base: &Side, new: &Side, mixture: Option<&str>) -> (Verdict, Option<
 fn mixture(base: &Side, new: &Side) -> Option<&'static str> {
     let seeds = || base.shared_seeds(new);
     let mixtures = [
+        (new.was_let_down && new.counts.ok == 0, "the dataset or the evaluator failed"),
         (vary(&base.machines, &new.machines), "another kind of machine"),
         (vary(&base.timings, &new.timings), "another `timing`"),
         (seeds().any(|(base, new)| vary(&base.datasets, &new.datasets)), "other dataset contents"),

@@ -10,7 +10,7 @@ use serde::Deserialize;
 
 use super::side::{Configuration, Results, Side};
 use crate::manifest::{Direction, Ranking};
-use crate::record::{Quality, Status};
+use crate::record::{Failure, Quality, Status};
 use crate::results::Row;
 use crate::store::Store;
 
@@ -33,6 +33,7 @@ pub struct Line {
     pub timing: String,
     pub times_writing: Option<bool>,
     pub status: Status,
+    pub failure: Option<Failure>,
     pub verdict: Option<EvaluationVerdict>,
     pub time_ns: Option<f64>,
     pub metrics: Option<Object>,

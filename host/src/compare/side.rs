@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::rows::Line;
 use crate::manifest::Ranking;
-use crate::record::{Label, Status};
+use crate::record::{Failure, Label, Status};
 use crate::results::statistics::{Pair, sort};
 use crate::results::{Counts, score};
 
@@ -37,6 +37,8 @@ pub struct Side {
     pub counts: Counts,
     pub solved: u64,
     pub has_reached_a_target: bool,
+    /// Whether the dataset or the evaluator failed, which says nothing of the implementation.
+    pub was_let_down: bool,
     pub seeds: BTreeMap<u32, Seed>,
     pub runs: BTreeSet<String>,
     pub machines: BTreeSet<String>,
@@ -62,6 +64,8 @@ impl Side {
     pub fn add(&mut self, lines: &[Line]) {
         let (Some(last), ranking) = (lines.last(), self.ranking.as_ref()) else { return };
         self.counts.add(last.status);
+        self.was_let_down |=
+            matches!(last.failure, Some(Failure::DatasetFailed | Failure::EvaluatorFailed));
         if last.status != Status::Ok {
             return;
         }

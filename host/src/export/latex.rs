@@ -8,6 +8,10 @@ use crate::terminal::printable;
 /// The Latin letters that pdfLaTeX lacks in its default font encoding.
 const UNAVAILABLE: &str = "«»ÐÞðþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲųſ";
 
+/// The small letters in the order of their codes. LaTeX has all but omicron.
+const GREEK: &str = "alpha beta gamma delta varepsilon zeta eta theta iota kappa lambda mu nu xi \
+    omicron pi rho varsigma sigma tau upsilon varphi chi psi omega";
+
 /// A `tabular` cannot break across pages, so a longer table becomes several.
 const MOST_ROWS: usize = 40;
 /// Shrinks a table that is wider than the text, if the document has graphicx.
@@ -63,6 +67,10 @@ fn escape(text: &str) -> String {
         }
         match (character, command(character)) {
             (_, Some(command)) => escaped.push_str(command),
+            ('α'..='ω', _) if character != 'ο' => {
+                let name = GREEK.split(' ').nth(character as usize - 'α' as usize);
+                escaped.push_str(&format!(r"$\{}$", name.unwrap_or_default()));
+            }
             ('&' | '%' | '$' | '#' | '_' | '{' | '}', _) => escaped.extend(['\\', character]),
             (..='ſ' | '–' | '—' | '‘' | '’' | '“' | '”' | '†' | '…', _)
                 if !UNAVAILABLE.contains(character) =>
@@ -89,7 +97,7 @@ fn command(character: char) -> Option<&'static str> {
         '>' => r"\textgreater{}",
         '|' => r"\textbar{}",
         '"' => r#"\texttt{\char34}"#,
-        'µ' | 'μ' => r"$\mu$",
+        'µ' => r"$\mu$",
         '×' => r"$\times$",
         '±' => r"$\pm$",
         '−' => "$-$",

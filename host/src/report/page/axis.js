@@ -26,9 +26,10 @@ export function axis({ label, format, type, values, room }) {
   const largest = Math.max(-least, most);
   const constant = 10 ** Math.floor(Math.log10(Math.max(smallest, largest * 1e-200)));
   const place = d3.scaleSymlog([least, most], [0, room]).constant(constant);
-  const powers = multiples([constant, largest], Infinity, [[1]]);
+  // The roundest get the first choice of room.
+  const candidates = [[1], [2, 5]].flatMap((factors) => multiples([constant, largest], Infinity, [factors]).reverse());
   const ticks = [0];
-  for (const tick of powers.flatMap((power) => [power, -power]).reverse()) {
+  for (const tick of candidates.flatMap((size) => [-size, size])) {
     const fits = tick >= least && tick <= most && ticks.every((other) => Math.abs(place(tick) - place(other)) > 0.7);
     if (fits) ticks.push(tick);
   }

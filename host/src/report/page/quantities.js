@@ -36,8 +36,8 @@ export function metrics(groups) {
 /** No axis can show a value that has diverged beside those that have not. */
 export const isDrawable = (value) => typeof value === "number" && Math.abs(value) < 1e100;
 
-/** A logarithmic axis pays off once the values span a factor of 8 or so. */
+/** A logarithmic axis pays off once the values span a factor of 8 or so. To be bent for a zero, it must gain more. */
 export function suitedScale(quantity, values) {
   const [least, most] = d3.extent(values.filter((value) => value !== 0));
-  return quantity.scale ?? (least > 0 && most >= 8 * least ? "log" : "linear");
+  return quantity.scale ?? (least > 0 && most >= (values.includes(0) ? 1000 : 8) * least ? "log" : "linear");
 }

@@ -8,6 +8,8 @@ import { MOST_BANDS, dots, line, target } from "marks";
 import { TIME, isDrawable, metrics, suitedScale } from "quantities";
 import { number } from "words";
 
+const RUNAWAY = 1e6;
+
 const groups = report.groups.filter((group) => group.implementations.some(({ curve }) => curve?.some((point) => Object.keys(point.metrics).length > 0) && curve.length > 1));
 
 /** The metrics, and the one that ranks again as its distance from the best value. */
@@ -27,6 +29,13 @@ function pointsOf({ label, curve = [] }, metric) {
   }).filter((point) => isDrawable(point.y));
 }
 
+/** Whether the ranking metric ends far worse than it began, though short of what counts as diverged. */
+function hasRunAway({ curve = [] }, ranking) {
+  const [first, last] = [curve[0], curve.at(-1)].map((point) => point?.metrics[ranking?.metric]?.[0]);
+  const worsening = ranking?.direction === "maximize" ? first - last : last - first;
+  return first !== 0 && worsening > RUNAWAY * Math.abs(first);
+}
+
 function draw(controls) {
   const { group, shown } = chooseComparison(controls, groups);
   const metric = controls.choose("Metric", readings(group));
@@ -37,7 +46,7 @@ function draw(controls) {
   const isFew = lines.length <= MOST_BANDS;
   const valuesOf = ({ points }) => points.flatMap(({ y, low, high }) => (isFew ? [y, low, high] : y)).filter(isDrawable);
   // One that diverges would flatten all the rest, so the frame is set without it.
-  const sound = lines.filter(({ diverged }) => diverged === 0);
+  const sound = lines.filter((line) => line.diverged === 0 && !hasRunAway(line, group.ranking));
   const framing = sound.length > 0 ? sound : lines;
   const ys = [...framing.flatMap(valuesOf), metric.goal, metric.floor].filter(isDrawable);
   const xs = lines.flatMap(({ points }) => points.map((point) => point.x));
@@ -76,7 +85,7 @@ function draw(controls) {
       metric.note,
       ...ended.filter(([reason]) => reason !== "diverged").map(([reason, which]) => naming(`Ended by “${reason.replace("_", " ")}”`, which)),
       naming("Diverged", everyone.filter(({ diverged }) => diverged > 0)),
-      framing.length < lines.length && "A curve that diverged may lie outside the frame. Filter down to it to see it.",
+      naming("Left to run out of the frame, unless you filter down to them", lines.filter((line) => !framing.includes(line))),
       naming("Left out to keep the report small", everyone.filter(({ curve }) => !curve)),
       naming("Not drawn, since they have no value", everyone.filter(({ curve, points, diverged }) => curve && points.length + diverged === 0)),
       ...group.notes,

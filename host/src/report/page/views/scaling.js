@@ -2,6 +2,7 @@
 
 import { axis } from "axis";
 import { described, ends, explained, naming, nothingToDraw } from "comparison";
+import { report } from "data";
 import { figure, room } from "figure";
 import { MOST_BANDS, dots, line } from "marks";
 import { costs, isDrawable, metrics, suitedScale } from "quantities";
@@ -40,6 +41,8 @@ function draw(controls) {
       lines.length > MOST_BANDS && `Filter down to ${MOST_BANDS} lines to see intervals. Point at a name to single out its line.`,
       points.some((point) => point.isHollow) && "A hollow mark means that some attempts were unsolved, so a short time there is no win.",
       naming("Points are missing where most attempts were unsolved, diverged or gave no value", lines.filter(({ points }) => points.some(({ y }) => !isDrawable(y)))),
+      report.provenance.machines.length > 1 && "The report mixes kinds of machine, so the points may not be comparable.",
+      report.provenance.runs.length > 1 && "The report mixes runs, and the machine may have drifted between the points.",
     ],
   });
 }
