@@ -240,3 +240,77 @@ def solve():
     assert_eq!([(); 3].map(|()| bench.measured()), ["a", "a", ""]);
     assert_eq!(column(&bench.export(&[]), "/metrics/got"), [2]);
 }
+
+#[test]
+fn a_module_from_a_computed_folder_is_watched_even_if_imported_late() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let module = bench.home().join("elsewhere/library.py");
+    put(&module, "X = 1");
+    bench.file(
+        "solve.py",
+        "import os, sys
+folder = os.path.expanduser('~') + '/else' + 'where'
+sys.path.append(folder)
+calls = []
+def late():
+    calls.append(1)
+    if len(calls) < 3: return {'got': 0}
+    import library
+    return {'got': library.X}
+",
+    );
+    bench.file("apart.py", "def solve(): return {'got': 0}");
+    write(
+        &bench,
+        "implementations.late = { function = 'solve.py:late', run.repetitions = 3 }
+        implementations.apart.function = 'apart.py:solve'",
+    );
+    bench.measured();
+    assert_eq!(bench.measured(), "");
+    put(&module, "X = 22");
+    assert_mentions(&bench.reasons(), &["elsewhere/library.py` changed"]);
+    assert_eq!(bench.measured(), "late late late");
+    assert_eq!(bench.measured(), "");
+}
+
+#[test]
+fn what_a_dataset_or_evaluator_reads_is_watched_and_its_own_log_is_not() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let place = |name: &str| bench.home().join(name);
+    // More than fit in one answer.
+    (0..450).for_each(|part| put(&place(&format!("parts/{part}.txt")), "1"));
+    put(&place("offset.txt"), "0");
+    bench.file(
+        "bench.py",
+        "from pathlib import Path
+def log():
+    with open(Path.home() / 'log', 'a') as file: file.write('.')
+    (Path.home() / 'log').read_text()
+def make():
+    log()
+    return {'total': sum(int(part.read_text()) for part in Path.home().glob('parts/*.txt'))}
+def solve(total): return {'got': total}
+def judge(got):
+    log()
+    return {'got': got + int((Path.home() / 'offset.txt').read_text())}",
+    );
+    bench.write(
+        "datasets.d.function = 'bench.py:make'
+        problems.p.evaluator.function = 'bench.py:judge'
+        implementations.solver.function = 'bench.py:solve'",
+    );
+    let assert_measures = |got: u64| {
+        assert_eq!(bench.measured(), "solver");
+        assert_eq!(column(&bench.export(&[]), "/metrics/got"), [got]);
+        let log = fs::read(place("log")).unwrap();
+        assert_eq!(bench.measured(), "");
+        assert_eq!(fs::read(place("log")).unwrap(), log);
+    };
+    assert_measures(450);
+    for (name, content, got) in
+        [("parts/7.txt", "10", 459), ("parts/new.txt", "1", 460), ("offset.txt", "1000", 1460)]
+    {
+        put(&place(name), content);
+        assert_measures(got);
+    }
+}

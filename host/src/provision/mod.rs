@@ -8,9 +8,9 @@ mod errand;
 mod executable;
 mod installed;
 mod interpreter;
-mod libraries;
 mod mentions;
 mod pin;
+mod seen_files;
 mod workshop;
 
 use std::path::{Path, PathBuf};
@@ -20,8 +20,8 @@ use crate::record::Fault;
 use crate::store::Store;
 use crate::system::Signals;
 pub use download::fetch;
-pub use libraries::Libraries;
 pub use pin::{Pin, Pins};
+pub use seen_files::SeenFiles;
 pub use workshop::{Commission, Workshop};
 
 /// What provisioning borrows from the run.

@@ -10,15 +10,15 @@ use serde::{Deserialize, Serialize};
 use super::executable::Search;
 use super::interpreter::Interpreter;
 use super::workshop::Ready;
-use super::{Commission, Libraries, Workshop};
+use super::{Commission, SeenFiles, Workshop};
 use crate::record::{Definition, Fault, PluginRecord, Tree, identity};
 use crate::worker::{Halt, Halted, Secrets, variables};
 
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Pin {
     pub definition: Definition,
-    /// Its identity apart from the libraries that it loads.
-    pub libraries_key: Digest,
+    /// Its identity apart from the files that it is seen to use.
+    pub seen_files_key: Digest,
     /// Its environment's.
     pub python: Option<PathBuf>,
     /// What to launch, or why nothing can be.
@@ -117,11 +117,11 @@ impl Workshop<'_, '_> {
             installed,
             sources,
         };
-        let libraries_key = identity(&definition);
-        definition.installed.extend(Libraries::changed(libraries_key, store)?);
+        let seen_files_key = identity(&definition);
+        definition.installed.extend(SeenFiles::changed(seen_files_key, store)?);
         Ok(Pin {
             definition,
-            libraries_key,
+            seen_files_key,
             python: ready.python,
             command: fault.map_or(Ok(ready.command), Err),
             needs,

@@ -13,7 +13,7 @@ use serde::Serialize;
 pub use attempt::{Attempt, Log, Nanos, Outcome, Status, Stream};
 pub use fault::{Failure, Fault, Phase, noun, one_line};
 pub use point::{Point, Quality, StopReason, StoredResult, as_float, from_float};
-pub use provenance::{Definition, LoadedLibraries, Machine, PluginRecord, RunRecord};
+pub use provenance::{Definition, Machine, PluginRecord, RunRecord, SeenStamps};
 pub use series::{Budget, Context, Label, Limits, Series};
 pub use tree::{Dataset, Tree, TreeFile, tree_of};
 

@@ -109,9 +109,9 @@ impl Machine {
     }
 }
 
-/// The shared libraries that a worker has been seen to load, by path, each with its stamp.
+/// The files that a worker has been seen to use, by path, each with its stamp.
 #[derive(Default, Deserialize, Serialize)]
-pub struct LoadedLibraries {
+pub struct SeenStamps {
     /// As they were when the worker's current results were measured.
     pub loaded: BTreeMap<String, Digest>,
     /// Those that have ever changed. They are part of the worker's identity; the others cannot

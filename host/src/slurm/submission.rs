@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::manifest::Benchmark;
 use crate::plan::Share;
-use crate::provision::{Libraries, Pins};
+use crate::provision::{Pins, SeenFiles};
 use crate::run::{Dispatch, Order};
 use crate::store::Store;
 use crate::system::remove_tree;
@@ -33,7 +33,7 @@ pub struct Submission {
 #[derive(Deserialize, Serialize)]
 struct Header {
     run_id: String,
-    /// Libraries that have changed since may not be those that its tasks loaded.
+    /// Files that have changed since may not be those that its tasks loaded.
     made: SystemTime,
     /// The attempts of each task.
     planned: Vec<u64>,
@@ -206,7 +206,7 @@ fn merge(store: &Store, task: usize, files: &TaskFiles, made: SystemTime) -> Res
     }
     let theirs = Store::peek(&files.store)?;
     theirs.verify()?;
-    store.absorb(&theirs, Some(&|path| Libraries::as_loaded(Path::new(path), made))).map(drop)
+    store.absorb(&theirs, Some(&|path| SeenFiles::as_loaded(Path::new(path), made))).map(drop)
 }
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {

@@ -13,7 +13,8 @@ use super::{Json, Store};
 pub enum Memo {
     Build,
     Dataset,
-    Libraries,
+    #[strum(serialize = "libraries")]
+    SeenFiles,
     /// The scratch folders of runs that may have been killed.
     Scratch,
 }

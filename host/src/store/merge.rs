@@ -9,7 +9,7 @@ use rusqlite::OptionalExtension;
 use rusqlite::types::Value;
 
 use super::{Json, Memo, Store};
-use crate::record::{Attempt, LoadedLibraries, RunRecord};
+use crate::record::{Attempt, RunRecord, SeenStamps};
 
 /// Of two series in the same place of the plan that share a repetition and a kind of machine,
 /// the one measured earlier is out of date.
@@ -52,7 +52,7 @@ impl Store {
     }
 
     /// Adds the runs, attempts and payloads of `other`, and leaves the view as it is. With
-    /// `restamp`, its workers' libraries are taken as they are here, not on its machine.
+    /// `restamp`, the files that its workers used are taken as they are here, not on its machine.
     pub fn absorb(&self, other: &Self, restamp: Option<&dyn Fn(&str) -> Digest>) -> Result<Merged> {
         self.absorb_payloads(other)?;
         other.each("SELECT digest, record, sdk FROM definitions", |row| {
@@ -68,17 +68,17 @@ impl Store {
             |row| self.write(&insert, values::<3>(row)?),
         )?;
         other.each("SELECT key, record FROM memos WHERE kind = 'libraries'", |row| {
-            let (key, Json::<LoadedLibraries>(theirs)) =
+            let (key, Json::<SeenStamps>(theirs)) =
                 (Digest::from(row.get::<_, [u8; 32]>(0)?), row.get(1)?);
             let mut ours = self
-                .recall(Memo::Libraries, key)?
-                .unwrap_or(LoadedLibraries { changed: theirs.changed, ..Default::default() });
+                .recall(Memo::SeenFiles, key)?
+                .unwrap_or(SeenStamps { changed: theirs.changed, ..Default::default() });
             for (path, stamp) in theirs.loaded {
                 ours.loaded
                     .entry(path)
                     .or_insert_with_key(|path| restamp.map_or(stamp, |restamp| restamp(path)));
             }
-            self.remember(Memo::Libraries, key, &ours)
+            self.remember(Memo::SeenFiles, key, &ours)
         })?;
 
         let (mut runs, mut contexts, mut series, mut known) =

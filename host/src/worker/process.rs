@@ -6,7 +6,9 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use metewand_plugin_api::{Exit, Kind, Launch, Usage, UsageQuery};
-use metewand_protocol::{Capability, FailureCode, Request, Role, Sdk, ShutdownRequest, WorkerId};
+use metewand_protocol::{
+    Capability, FailureCode, InputsRequest, Request, Role, Sdk, ShutdownRequest, WorkerId,
+};
 use metewand_runtime::{SessionError, WorkerSession};
 
 use super::child::Child;
@@ -18,7 +20,9 @@ use crate::system::{OutputFolder, Seat, Signals, private_folder, remove_tree};
 
 /// No library is loaded in less.
 const QUICKEST_LOAD: Duration = Duration::from_micros(100);
-const SHUTDOWN_LIMIT: Duration = Duration::from_secs(10);
+/// For a request that runs none of the benchmark's work.
+const CHORE_LIMIT: Duration = Duration::from_secs(10);
+const MOST_INPUTS: usize = 2_000_000;
 
 /// Where one process runs. Its folders are fixed at launch, so that a sandbox can mount them.
 pub struct Place<'a> {
@@ -43,6 +47,8 @@ pub struct Worker<'a> {
     pub warm: HashSet<i64>,
     /// The set-up that it holds for use again, and how long that took.
     pub setup: Option<(metewand_protocol::Digest, Duration)>,
+    /// How long its requests have taken since it was last asked for its inputs.
+    pub worked_unasked: Duration,
     // After `session`, so that the process is gone before its folder goes.
     _own: Folder,
 }
@@ -114,6 +120,7 @@ impl<'a> Worker<'a> {
             warm: HashSet::new(),
             setup: None,
             timeout: blueprint.declared.timeout,
+            worked_unasked: Duration::ZERO,
             _own: own,
         })
     }
@@ -125,6 +132,7 @@ impl<'a> Worker<'a> {
             .map_err(|error| faults::explain(error, Phase::Hello, self.blueprint, self.child()))?;
         self.start_time += self.session.channel().elapsed;
         self.look_for_libraries(Phase::Hello)?;
+        self.ask_for_inputs(Phase::Hello)?;
         Ok(hello.sdk)
     }
 
@@ -157,6 +165,7 @@ impl<'a> Worker<'a> {
             request,
         );
         if matches!(answer, Ok(_) | Err(Halt::NotApplicable(_))) {
+            self.worked_unasked += self.session.channel().elapsed;
             self.look_for_libraries(phase)?;
         }
         answer
@@ -186,6 +195,23 @@ impl<'a> Worker<'a> {
             && self.session.channel().elapsed > QUICKEST_LOAD
         {
             self.usage(phase, UsageQuery { memory: true, ..UsageQuery::default() })?;
+        }
+        Ok(())
+    }
+
+    pub fn ask_for_inputs(&mut self, phase: Phase) -> Halted<()> {
+        self.worked_unasked = Duration::ZERO;
+        while self.offers(Capability::Inputs) {
+            let answer = self.call_within(Some(CHORE_LIMIT.into()), phase, &InputsRequest {})?;
+            if answer.response.paths.is_empty() {
+                break;
+            }
+            self.gauge().files.extend(answer.response.paths.into_iter().map(PathBuf::from));
+            if self.gauge().files.len() > MOST_INPUTS {
+                let deed = format!("used more than {MOST_INPUTS} files of the machine's");
+                let fault = Fault::of(self.blueprint.role(), Failure::ProtocolError, phase, deed);
+                return Err(fault.advice("Pack them into fewer.").into());
+            }
         }
         Ok(())
     }
@@ -224,9 +250,12 @@ impl<'a> Worker<'a> {
     /// Asks the worker to exit, and ends it in any case.
     pub fn shut_down(&mut self) -> Halted<()> {
         let asked = self
-            .call_within(Some(SHUTDOWN_LIMIT.into()), Phase::Shutdown, &ShutdownRequest {})
+            .ask_for_inputs(Phase::Shutdown)
+            .and_then(|()| {
+                self.call_within(Some(CHORE_LIMIT.into()), Phase::Shutdown, &ShutdownRequest {})
+            })
             .and_then(|_| {
-                let deed = match self.child().await_exit(Some(SHUTDOWN_LIMIT)) {
+                let deed = match self.child().await_exit(Some(CHORE_LIMIT)) {
                     Ok(Some(Exit::Code(0))) => return Ok(()),
                     Ok(Some(exit)) => faults::ending(exit),
                     Ok(None) | Err(_) => "did not exit".to_owned(),

@@ -6,8 +6,8 @@ use crate::declare::record;
 use crate::json::{self, Object};
 use crate::{
     AdvanceResponse, ArgumentsResponse, CheckApplicabilityResponse, EmptyResponse,
-    EvaluateResponse, ExecuteResponse, MaterializeResponse, ProblemContractId, Request, ShapeError,
-    SnapshotResponse,
+    EvaluateResponse, ExecuteResponse, InputsResponse, MaterializeResponse, ProblemContractId,
+    Request, ShapeError, SnapshotResponse,
 };
 
 record! {
@@ -48,6 +48,9 @@ record! {
 
     /// Asks a function which names it needs.
     pub struct ArgumentsRequest {}
+
+    /// Asks which further files a worker has used.
+    pub struct InputsRequest {}
 
     /// What a function may ask for beyond the fields of version 1.
     #[derive(Default)]
@@ -140,6 +143,7 @@ methods! {
     "prepare": PrepareRequest -> EmptyResponse,
     "setup": SetupRequest -> EmptyResponse,
     "arguments": ArgumentsRequest -> ArgumentsResponse,
+    "inputs": InputsRequest -> InputsResponse,
     "advance": AdvanceRequest -> AdvanceResponse,
     "snapshot": SnapshotRequest -> SnapshotResponse,
     "reset": ResetRequest -> EmptyResponse,

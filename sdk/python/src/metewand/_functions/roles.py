@@ -10,6 +10,7 @@ from .._errors import Skip
 from .._server import serve
 from .evaluator import Evaluator
 from .failures import in_users_terms
+from .inputs import Inputs
 from .materializer import Materializer
 from .solver import Solver
 
@@ -43,4 +44,5 @@ def serve_function(role: str, *references: str) -> None:
         name: (fields, in_users_terms(handle))
         for name, (fields, handle, *_) in worker.methods().items()
     }
-    serve(role, worker.capabilities, methods, None, write_fd, in_users_terms(load))
+    methods["inputs"] = ({}, Inputs(watch_reading=role != "implementation").tell)
+    serve(role, [*worker.capabilities, "inputs"], methods, None, write_fd, in_users_terms(load))

@@ -1,6 +1,7 @@
-//! The shared libraries that a worker has been seen to load. No reading of its files beforehand
-//! finds those that it opens as it runs, as every interpreter does.
+//! The files that a worker has been seen to use as it ran: shared libraries, and the inputs that it
+//! tells of. No reading of its sources beforehand finds them all.
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
@@ -10,27 +11,27 @@ use anyhow::Result;
 use metewand_protocol::Digest;
 
 use super::installed::Installed;
-use crate::record::LoadedLibraries;
+use crate::record::{SeenStamps, identity};
 use crate::store::{Memo, Store};
 use crate::system::{Reach, tree_stamp};
 
 /// Workers that differ only in their parameters share one record, and jobs add to it at once.
 static RECORDING: Mutex<()> = Mutex::new(());
 
-pub struct Libraries {
+pub struct SeenFiles {
     /// The worker's identity apart from these.
     key: Digest,
     since: SystemTime,
 }
 
-impl Libraries {
+impl SeenFiles {
     pub fn new(key: Digest) -> Self {
         Self { key, since: SystemTime::now() }
     }
 
     /// Looks at each anew, and gives what belongs in the worker's identity.
     pub fn changed(key: Digest, store: &Store) -> Result<Installed> {
-        let mut seen: LoadedLibraries = store.recall(Memo::Libraries, key)?.unwrap_or_default();
+        let mut seen: SeenStamps = store.recall(Memo::SeenFiles, key)?.unwrap_or_default();
         let before = seen.changed.clone();
         for (path, then) in &mut seen.loaded {
             let now = stamp(Path::new(path));
@@ -39,7 +40,7 @@ impl Libraries {
             }
         }
         if seen.changed != before {
-            store.remember(Memo::Libraries, key, &seen)?;
+            store.remember(Memo::SeenFiles, key, &seen)?;
         }
         Ok(seen.changed)
     }
@@ -53,24 +54,23 @@ impl Libraries {
         if is_older || !path.exists() { stamp(path) } else { Digest::of(b"") }
     }
 
-    pub fn add(&self, loaded: impl Iterator<Item = PathBuf>, store: &Store) -> Result<()> {
-        let mut loaded = loaded.peekable();
-        if loaded.peek().is_none() {
+    pub fn add(&self, used: impl Iterator<Item = PathBuf>, store: &Store) -> Result<()> {
+        let mut used = used.peekable();
+        if used.peek().is_none() {
             return Ok(());
         }
         let _alone = RECORDING.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut seen: LoadedLibraries =
-            store.recall(Memo::Libraries, self.key)?.unwrap_or_default();
+        let mut seen: SeenStamps = store.recall(Memo::SeenFiles, self.key)?.unwrap_or_default();
         let known = seen.loaded.len();
-        for library in loaded.filter(|path| path.is_file()) {
+        for file in used.filter(|path| path.is_file() || path.is_dir()) {
             // An upgrade may leave this file be, and point the name that was loaded at another.
-            for path in links_to(&library).chain([library.clone()]) {
+            for path in links_to(&file).chain([file.clone()]) {
                 let name = path.to_string_lossy().into_owned();
                 seen.loaded.entry(name).or_insert_with(|| Self::as_loaded(&path, self.since));
             }
         }
         if seen.loaded.len() > known {
-            store.remember(Memo::Libraries, self.key, &seen)
+            store.remember(Memo::SeenFiles, self.key, &seen)
         } else {
             Ok(())
         }
@@ -87,6 +87,12 @@ fn links_to(library: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         .filter(|path| path.is_symlink())
 }
 
+/// Of a folder, only its list of names was used.
 fn stamp(path: &Path) -> Digest {
-    tree_stamp(path, Path::new(""), Reach::Everything)
+    match path.read_dir() {
+        Ok(entries) => {
+            identity(&BTreeSet::from_iter(entries.flatten().map(|entry| entry.file_name())))
+        }
+        Err(_) => tree_stamp(path, Path::new(""), Reach::Everything),
+    }
 }
