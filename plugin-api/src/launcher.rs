@@ -109,6 +109,8 @@ pub struct UsageQuery {
     pub restart_peak: bool,
     /// Give the figures of memory too, which cost more than CPU time.
     pub memory: bool,
+    /// No attempt's figures come from this answer, so `waited` and the peak need not be exact.
+    pub untimed: bool,
     /// The peak above which the host will end the worker.
     pub memory_limit: Option<u64>,
 }

@@ -135,7 +135,8 @@ impl<'a> Pool<'a> {
             worker.ask_for_inputs(Phase::Reset)?;
         }
         if worker.blueprint.role() == Role::Implementation {
-            let usage = worker.usage(Phase::Reset, UsageQuery::default())?;
+            let usage = worker
+                .usage(Phase::Reset, UsageQuery { untimed: true, ..UsageQuery::default() })?;
             worker.gauge().rests(&usage);
         }
         self.collect(&mut worker, logs)?;

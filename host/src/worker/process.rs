@@ -194,7 +194,7 @@ impl<'a> Worker<'a> {
         if self.blueprint.role() != Role::Implementation
             && self.session.channel().elapsed > QUICKEST_LOAD
         {
-            self.usage(phase, UsageQuery { memory: true, ..UsageQuery::default() })?;
+            self.usage(phase, UsageQuery { memory: true, untimed: true, ..UsageQuery::default() })?;
         }
         Ok(())
     }
@@ -227,7 +227,7 @@ impl<'a> Worker<'a> {
     pub fn restart_peak(&mut self) -> Halted<bool> {
         let usage = self.usage(
             Phase::Prepare,
-            UsageQuery { restart_peak: true, memory: true, memory_limit: None },
+            UsageQuery { restart_peak: true, memory: true, untimed: true, memory_limit: None },
         )?;
         Ok(self.gauge().wakes_large(&usage))
     }

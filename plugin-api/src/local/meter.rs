@@ -35,6 +35,9 @@ struct Member {
     parent: Pid,
     clock: ClockId,
     status: File,
+    totals: File,
+    /// What `totals` said when the memory was last read for the present alone.
+    last: Option<(String, Memory)>,
     schedule: Option<File>,
     clear_refs: Option<File>,
     code_size: u64,
@@ -56,7 +59,9 @@ impl Meter {
 
     pub fn usage(&mut self, query: &UsageQuery) -> Usage {
         let mut usage = Usage { cpu_time: self.cpu_time(), ..Usage::default() };
-        usage.waited = self.members.iter().map(Member::waited).sum();
+        if !query.untimed {
+            usage.waited = self.members.iter().map(Member::waited).sum();
+        }
         if query.restart_peak {
             self.peak = 0;
             for member in &mut self.members {
@@ -64,7 +69,7 @@ impl Meter {
             }
         }
         if query.memory {
-            self.measure_memory(query.memory_limit, &mut usage);
+            self.measure_memory(query, &mut usage);
         }
         usage
     }
@@ -73,6 +78,13 @@ impl Meter {
     pub fn signal_all(&mut self, signal: Signal) {
         self.cpu_time();
         self.members.iter().for_each(|member| _ = kill(member.pid, signal));
+    }
+
+    /// For when the keeper is gone, and with it the way to find them anew.
+    pub fn kill_known(&self) {
+        // The file stays with its process, whereas the number may have passed to another.
+        let living = self.members.iter().filter(|member| member.memory().is_some());
+        living.for_each(|member| _ = kill(member.pid, Signal::SIGKILL));
     }
 
     fn cpu_time(&mut self) -> Option<Duration> {
@@ -108,10 +120,11 @@ impl Meter {
         }
     }
 
-    fn measure_memory(&mut self, limit: Option<u64>, usage: &mut Usage) {
+    fn measure_memory(&mut self, query: &UsageQuery, usage: &mut Usage) {
         let mut seen: Vec<(Pid, Memory)> = Vec::with_capacity(self.members.len());
         for member in &mut self.members {
-            let Some(memory) = member.memory() else { continue };
+            let memory = if query.untimed { member.present_memory() } else { member.memory() };
+            let Some(memory) = memory else { continue };
             // Between `vfork` and `exec`, a child shows its parent's memory as its own.
             if seen.contains(&(member.parent, memory)) {
                 continue;
@@ -134,8 +147,8 @@ impl Meter {
         let resident = || seen.iter().map(|(_, memory)| memory.resident);
         let (sum, Some(largest)) = (resident().sum::<u64>(), resident().max()) else { return };
         let (when, cost) = self.last_shares;
-        let is_due =
-            when.elapsed() >= cost * if limit.is_some_and(|limit| sum > limit) { 4 } else { 50 };
+        let is_pressing = query.memory_limit.is_some_and(|limit| sum > limit);
+        let is_due = when.elapsed() >= cost * if is_pressing { 4 } else { 50 };
         if sum > self.peak && sum - largest > NEGLIGIBLE && is_due {
             // Forks share pages, which the sum of resident sets would count many times.
             let start = Instant::now();
@@ -155,6 +168,8 @@ impl Member {
             parent,
             clock: clock_getcpuclockid(pid).ok()?,
             status: File::open(format!("/proc/{pid}/status")).ok()?,
+            totals: File::open(format!("/proc/{pid}/statm")).ok()?,
+            last: None,
             clear_refs,
             schedule: File::open(format!("/proc/{pid}/schedstat")).ok(),
             code_size: 0,
@@ -168,6 +183,16 @@ impl Member {
     /// None for a process that has ended.
     fn memory(&self) -> Option<Memory> {
         read(&self.status, procfs::memory)
+    }
+
+    /// Without the past's peak. While the totals stand, `status` would say nothing new, and it
+    /// takes five times as long to read.
+    fn present_memory(&mut self) -> Option<Memory> {
+        let totals = read(&self.totals, |text| Some(text.to_owned()))?;
+        let known = self.last.take().filter(|(then, _)| *then == totals);
+        let memory = known.map(|(_, memory)| memory).or_else(|| self.memory())?;
+        self.last = Some((totals, memory));
+        Some(Memory { peak: memory.resident, ..memory })
     }
 }
 

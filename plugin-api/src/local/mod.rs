@@ -125,7 +125,10 @@ impl Process for Local {
             };
             // This fails only in a host that ignores SIGCHLD, where the kernel has done it.
             let _ = self.keeper.wait();
-            // A keeper that was killed takes the worker with it.
+            // A keeper that was killed takes the worker with it, but has swept nothing.
+            if !reported {
+                self.meter.kill_known();
+            }
             let status = if reported { i32::from_ne_bytes(report) } else { libc::SIGKILL };
             let status = ExitStatus::from_raw(status);
             self.exit = status.code().map(Exit::Code).or(status.signal().map(Exit::Signal));

@@ -17,6 +17,8 @@ impl Meter {
         crate::Usage::default()
     }
 
+    pub fn kill_known(&self) {}
+
     pub fn signal_all(&mut self, _: nix::sys::signal::Signal) {}
 }
 

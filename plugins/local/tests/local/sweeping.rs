@@ -93,9 +93,11 @@ fn a_killed_host_leaves_nothing() {
 }
 
 #[test]
-fn a_killed_keeper_takes_the_worker_along_and_is_reported() {
-    let mut process = start(script("echo $PPID $$; exec sleep 600")).unwrap();
+fn a_killed_keeper_takes_all_that_was_seen_along_and_is_reported() {
+    let text = "setsid sleep 600 & echo $PPID $$ $!; exec sleep 600";
+    let mut process = start(script(text)).unwrap();
     let family = ids(process.descriptors().stdout.unwrap());
+    process.usage(&Default::default()).unwrap();
     kill(Pid::from_raw(family[0]), SIGKILL).unwrap();
     assert_eq!(exit(&mut *process), Exit::Signal(9));
     wait_until_gone(&family);
