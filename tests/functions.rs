@@ -68,6 +68,7 @@ def twice(offset): ...
 def misspelt(step_size=1): ...
 def bare(): return 3
 def silent(): pass
+def barren(): yield from ()
 def unsendable(): return {'a': {1, 2}}
 def circular(): a = []; a.append(a); return {'a': a}
 def quits(): raise SystemExit(0)
@@ -80,6 +81,7 @@ def judge(a): return {'a': a}
         ("misspelt", &["`stepsize`", "did you mean `step_size`"]),
         ("bare", &["`bare` gave", "int", "dict"]),
         ("silent", &["`silent` gave None"]),
+        ("barren", &["`barren` ended without yielding"]),
         ("unsendable", &["`a`", "set"]),
         ("circular", &["holds itself"]),
         ("quits", &["SystemExit"]),
@@ -196,6 +198,17 @@ def solve():
         0,
     );
     assert_eq!(column(&run.rows, "/metrics/a"), [json!([111, false]), json!("shadows")]);
+}
+
+#[test]
+fn a_folder_on_the_python_path_comes_before_the_manifests() {
+    let bench = bench_with("def judge(a): return {'a': a}");
+    bench.file("helper.py", "VERSION = 'new'");
+    bench.file("base/helper.py", "VERSION = 'base'");
+    bench.file("base/deep/solver.py", "import helper\ndef solve(): return {'a': helper.VERSION}");
+    let solver = "{ function = 'base/deep/solver.py:solve', env.PYTHONPATH = 'base' }";
+    let run = bench.run(&format!("{ROLES}implementations.s = {solver}"), 0);
+    assert_eq!(run.rows[0]["metrics"]["a"], "base");
 }
 
 #[test]

@@ -79,7 +79,9 @@ def _load(file: str) -> ModuleType:
     while folder != os.getcwd() and os.path.isfile(f"{folder}/__init__.py"):
         folder, package = os.path.split(folder)
         name = f"{package}.{name}"
-    sys.path[:0] = [path for path in dict.fromkeys([folder, os.getcwd()]) if path not in sys.path]
+    # What the user put on the path comes before the manifest's folder, which is only implied.
+    chosen = map(os.path.abspath, os.environ.get("PYTHONPATH", "").split(os.pathsep))
+    sys.path[:] = dict.fromkeys([folder, *chosen, os.getcwd(), *sys.path])
     path = os.path.abspath(file)
     if name in sys.modules and getattr(sys.modules[name], "__file__", None) != path:
         name = f"_benchmark_{name}"

@@ -11,6 +11,7 @@ from .._domain import Any, Object
 from .._implementation import ADVANCE, PREPARE, RESULT_DIR, nothing_prepared, own_time
 from .._server import Method
 from .binding import Source
+from .failures import Mistake
 from .worker import CONTEXT, FunctionWorker, built_in
 from .writing import Writer, to_json
 
@@ -83,7 +84,9 @@ class Solver(FunctionWorker):
     def snapshot(self, request: Object) -> Object:
         writer = Writer(request["result_dir"])
         data: Object = {}
-        result = self.function().fields(None if self._result is self._steps else self._result)
+        if self._steps is not None and self._result is self._steps:
+            raise Mistake(f"`{self.function().name}` ended without yielding a result")
+        result = self.function().fields(self._result)
         for name, value in result.items():
             writer.field(name, value, data)
         envelope = to_json({"data": data, "files": writer.inventory(), "schema_version": 1})
