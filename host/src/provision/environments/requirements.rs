@@ -1,47 +1,73 @@
 //! What a `pip` requirement refers to that can change while its text stays the same.
 
+use std::collections::HashSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use percent_encoding::percent_decode_str;
 
-/// Ends a file that includes itself.
-const DEEPEST_INCLUSION: usize = 8;
-
-/// An option with its value, as in `-r base.txt` or `--index-url=...`.
+/// An option with its value, as in `-r base.txt`, `-rbase.txt` or `--index-url=...`.
 pub fn option(requirement: &str) -> Option<(&str, &str)> {
-    let (name, value) = requirement.split_once([' ', '='])?;
-    name.starts_with('-').then_some((name, value.trim()))
+    let (name, value) = match requirement.split_at_checked(2)? {
+        (name @ ("-r" | "-c" | "-e" | "-f"), value) => {
+            (name, value.strip_prefix('=').unwrap_or(value))
+        }
+        _ => requirement.split_once([' ', '\t', '='])?,
+    };
+    (name.starts_with('-') && !value.is_empty()).then_some((name, value.trim()))
 }
 
 /// `requirements`, each followed by the lines of the file that it includes, if any.
 pub fn expanded(requirements: &[String], dir: &Path) -> Vec<String> {
-    requirements.iter().flat_map(|line| with_included(line, dir, DEEPEST_INCLUSION)).collect()
+    let mut seen = HashSet::new();
+    requirements.iter().flat_map(|line| with_included(line, dir, &mut seen)).collect()
 }
 
-fn with_included(line: &str, dir: &Path, depth: usize) -> Vec<String> {
+/// Files may include each other, so none that has been `seen` is read again.
+fn with_included(line: &str, dir: &Path, seen: &mut HashSet<PathBuf>) -> Vec<String> {
     let mut lines = vec![line.to_owned()];
-    if let Some(("-r" | "--requirement" | "-c" | "--constraint", file)) = option(line)
-        && depth > 0
+    // uv reports a file that cannot be read.
+    if let Some(("-r" | "--requirement" | "-c" | "--constraint", name)) = option(line)
+        && let Some(file) = [name, unquoted(before(name, "#"))]
+            .map(|name| dir.join(name))
+            .into_iter()
+            .find(|file| file.is_file())
+        && file.canonicalize().is_ok_and(|file| seen.insert(file))
     {
-        let file = dir.join(file);
-        // uv reports a file that cannot be read.
-        let text = fs::read_to_string(&file).unwrap_or_default();
+        let text = decoded(&fs::read(&file).unwrap_or_default());
         let included = text
-            .trim_start_matches('\u{feff}')
-            .lines()
-            .map(|line| line.split_once(" #").map_or(line, |(line, _)| line).trim())
+            .split(['\n', '\r'])
+            .map(|line| [" #", "\t#"].iter().fold(line, |line, mark| before(line, mark)).trim())
             .filter(|line| !line.is_empty() && !line.starts_with('#'));
         let folder = file.parent().unwrap_or(dir);
-        lines.extend(included.flat_map(|line| with_included(line, folder, depth - 1)));
+        lines.extend(included.flat_map(|line| with_included(line, folder, seen)));
     }
     lines
+}
+
+/// uv takes UTF-16 too, in which PowerShell writes the output of `pip freeze`.
+fn decoded(bytes: &[u8]) -> String {
+    let (unit, rest): (fn([u8; 2]) -> u16, _) = match bytes {
+        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
+        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
+        [0xef, 0xbb, 0xbf, rest @ ..] | rest => return String::from_utf8_lossy(rest).into_owned(),
+    };
+    let units: Vec<_> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
+    String::from_utf16_lossy(&units)
+}
+
+fn before<'a>(text: &'a str, mark: &str) -> &'a str {
+    text.split_once(mark).map_or(text, |(start, _)| start)
+}
+
+fn unquoted(value: &str) -> &str {
+    value.trim_matches(['"', '\''])
 }
 
 /// The file or folder that a requirement names, as in `./lib[fast]`, `-e ..` or `x @ file:///x`.
 pub fn local_path(requirement: &str, dir: &Path) -> Option<PathBuf> {
     let place = match (option(requirement), requirement.split_once('@')) {
-        (Some((_, value)), _) => value,
+        (Some((_, value)), _) => unquoted(value),
         (None, Some((name, place))) if !name.contains('/') => place,
         _ => requirement,
     };
@@ -70,13 +96,48 @@ pub fn is_branch(requirement: &str) -> bool {
 mod tests {
     use super::*;
 
+    fn included(files: &[(&str, &[u8])]) -> Vec<String> {
+        let dir = tempfile::tempdir().unwrap();
+        files.iter().for_each(|(name, bytes)| fs::write(dir.path().join(name), bytes).unwrap());
+        expanded(&["-ra".to_owned()], dir.path()).split_off(1)
+    }
+
+    #[test]
+    fn every_spelling_of_an_inclusion_is_followed() {
+        for line in
+            ["-r b", "-r=b", "-c\tb", "--requirement\tb\t# x", "-r 'b'", "-r b#x", "x\r-r b"]
+        {
+            assert_eq!(included(&[("a", line.as_bytes()), ("b", b"six")]).last().unwrap(), "six");
+        }
+    }
+
+    #[test]
+    fn a_file_is_read_in_any_encoding_that_uv_takes() {
+        for bytes in [&b"\xef\xbb\xbfx"[..], b"\xff\xfex\0\r\0\n\0", b"\xfe\xff\0x"] {
+            assert_eq!(included(&[("a", bytes)]), ["x"]);
+        }
+    }
+
+    #[test]
+    fn a_file_that_includes_itself_is_read_once() {
+        assert_eq!(included(&[("a", "-r ./a\n".repeat(20).as_bytes())]).len(), 20);
+    }
+
     #[test]
     fn every_spelling_of_a_local_path_is_seen() {
         let dir = tempfile::tempdir().unwrap();
         let lib = dir.path().canonicalize().unwrap().join("lib");
         fs::create_dir(&lib).unwrap();
         let url = format!("x @ file://{}/l%69b#egg=x", dir.path().display());
-        for local in ["./lib", "lib/[fast]", "-e lib", "x@./lib ; os_name == 'posix'", &url] {
+        for local in [
+            "./lib",
+            "lib/[fast]",
+            "-e lib",
+            "-elib",
+            "-e\t'lib'",
+            "x@./lib ; os_name == 'posix'",
+            &url,
+        ] {
             assert_eq!(local_path(local, dir.path()), Some(lib.clone()), "{local}");
         }
         for remote in ["lib", "lib[fast]", "lib==1.0", "lib @ git+ssh://git@host/lib"] {
