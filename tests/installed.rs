@@ -103,6 +103,25 @@ fn an_editable_packages_modules_count_and_its_notes_do_not() {
 }
 
 #[test]
+fn a_script_that_gives_python_options_keeps_them_and_has_its_packages_watched() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let (module, tool) = (environment(&bench).join("library.py"), bench.home().join("tool"));
+    let script = "#!{home}/venv/bin/python -OO\nimport library, sys\nprint(sys.flags.optimize)";
+    put(&module, "");
+    write_script(&tool, "");
+    put(&tool, &at_home(&bench, script));
+    write(&bench, "implementations.tool.program = ['{home}/tool']");
+    bench.measured();
+    assert_eq!(column(&bench.export(&[]), "/metrics/got"), [2]);
+    assert_eq!(bench.measured(), "");
+
+    put(&module, "X = 1");
+    assert_eq!(bench.measured(), "tool");
+    put(&tool, &at_home(&bench, &format!("{script} # edited")));
+    assert_eq!(bench.measured(), "tool");
+}
+
+#[test]
 fn another_interpreter_on_the_path_is_noticed() {
     let bench = Bench::new(Plugins::BuiltIn);
     environment(&bench);

@@ -6,6 +6,7 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use super::interpreter::{Interpreter, is_python};
+use super::script;
 use crate::manifest::plain;
 use crate::record::Tree;
 
@@ -41,9 +42,9 @@ impl<'a> Finder<'a> {
     pub fn resolve(&mut self, command: &[String], search: Search) -> Result<Resolved, String> {
         let mut command = command.to_vec();
         let mut program = self.find(command.first().ok_or("the command is empty")?, search)?;
-        if let Some(python) = self.script_python(&program) {
+        if let Some((python, options)) = self.script_python(&program) {
             command[0] = program.to_string_lossy().into_owned();
-            command.insert(0, String::new());
+            command.splice(..0, [String::new()].into_iter().chain(options));
             program = self.find(&python, search)?;
         }
         let ask = |program: &PathBuf| {
@@ -90,13 +91,13 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// The Python that a script's `#!` line asks for.
-    fn script_python(&self, script: &Path) -> Option<String> {
+    /// The Python that a script's `#!` line asks for, and its options.
+    fn script_python(&self, path: &Path) -> Option<(String, Vec<String>)> {
         let mut start = Vec::new();
-        File::open(self.dir.join(script)).ok()?.take(256).read_to_end(&mut start).ok()?;
-        let line =
-            String::from_utf8_lossy(start.strip_prefix(b"#!")?).lines().next()?.trim().to_owned();
-        let name = line.strip_prefix("/usr/bin/env ").unwrap_or(&line).trim();
-        is_python(Path::new(name)).then(|| name.to_owned())
+        File::open(self.dir.join(path)).ok()?.take(256).read_to_end(&mut start).ok()?;
+        let start = String::from_utf8_lossy(&start);
+        let (name, options) = script::interpreter(&start)?;
+        is_python(Path::new(name))
+            .then(|| (name.to_owned(), options.into_iter().map(str::to_owned).collect()))
     }
 }

@@ -36,8 +36,9 @@ impl Workshop<'_, '_> {
         let mut files = BTreeSet::new();
         for Resolved { command, interpreter } in programs {
             let program = Path::new(&command[0]);
-            // The second word is the tool itself, if that is a Python script.
-            let named = command.iter().take(if interpreter.is_some() { 2 } else { 1 });
+            // After Python and its options comes the tool itself, if that is a script.
+            let words = command.iter().filter(|word| !word.starts_with('-'));
+            let named = words.take(if interpreter.is_some() { 2 } else { 1 });
             files.extend(named.map(PathBuf::from).filter(|path| {
                 path.is_absolute() && path.is_file() && !path.starts_with(&self.sdks)
             }));

@@ -4,34 +4,14 @@
 use std::collections::BTreeSet;
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
-
-use regex::Regex;
 
 use super::executable::{Resolved, Search};
+use super::script::{self, is_script_by_name, words};
 use super::{Commission, Workshop};
 
 /// How many scripts deep the calls are followed.
 const DEEPEST: usize = 3;
 const LONGEST_SCRIPT: u64 = 1 << 20;
-/// Python or R without any of these is taken to start no program and to open no library.
-const REACHING_OUT: [&str; 12] = [
-    "subprocess",
-    "system(",
-    "system2(",
-    "popen(",
-    "os.exec",
-    "spawn",
-    "processx",
-    "ctypes",
-    "cffi",
-    "load_library",
-    "dyn.load",
-    "pipe(",
-];
-
-static QUOTED: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r#""[^"\n]*"|'[^'\n]*'"#).expect("the pattern is valid"));
 
 impl Workshop<'_, '_> {
     pub(super) fn mentioned(
@@ -86,23 +66,11 @@ fn library(word: &str, library_path: &[PathBuf]) -> Option<Resolved> {
     Some(Resolved { command: vec![path.to_string_lossy().into_owned()], interpreter: None })
 }
 
-/// The text itself is among them, as it may be a path with spaces.
-fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|c: char| !c.is_alphanumeric() && !"_-+./".contains(c))
-        .chain([text])
-        .filter(|word| word.contains(char::is_alphabetic) && !word.contains('\n'))
-}
-
-fn is_script_by_name(name: &str) -> bool {
-    [".sh", ".bash", ".py", ".R", ".r"].iter().any(|ending| name.ends_with(ending))
-}
-
 fn installed_script(program: &Resolved) -> Vec<String> {
     let path = Path::new(&program.command[0]);
     if path.is_absolute() && program.interpreter.is_none() { commands_in(path) } else { Vec::new() }
 }
 
-/// The parts of a script that may name a program or library: in Python and R, only the strings.
 fn commands_in(path: &Path) -> Vec<String> {
     let (name, mut bytes) = (path.to_string_lossy(), Vec::new());
     let Ok(mut file) = std::fs::File::open(path) else { return Vec::new() };
@@ -111,17 +79,5 @@ fn commands_in(path: &Path) -> Vec<String> {
     if !is_script || file.take(LONGEST_SCRIPT).read_to_end(&mut bytes).is_err() {
         return Vec::new();
     }
-    let text = String::from_utf8_lossy(&bytes);
-    let first_line = text.lines().next().filter(|line| line.starts_with("#!")).unwrap_or_default();
-    let is_python_or_r = [".py", ".R", ".r"].iter().any(|ending| name.ends_with(ending))
-        || ["python", "Rscript"].iter().any(|language| first_line.contains(language));
-    if !is_python_or_r {
-        let code = text.lines().filter(|line| !line.trim_start().starts_with('#'));
-        code.chain([first_line]).map(str::to_owned).collect()
-    } else if REACHING_OUT.iter().any(|call| text.contains(call)) {
-        let strings = QUOTED.find_iter(&text);
-        strings.map(|quoted| quoted.as_str().trim_matches(['"', '\'']).to_owned()).collect()
-    } else {
-        Vec::new()
-    }
+    script::commands(&name, &String::from_utf8_lossy(&bytes))
 }

@@ -10,6 +10,7 @@ mod installed;
 mod interpreter;
 mod mentions;
 mod pin;
+mod script;
 mod seen_files;
 mod workshop;
 
