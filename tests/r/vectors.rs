@@ -101,6 +101,13 @@ fn json_is_read_strictly_and_written_canonically() {
 
 #[test]
 #[ignore = "needs R"]
+fn a_damaged_array_is_refused_with_a_reason() {
+    let output = rscript("npy.R").output().unwrap();
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
+#[ignore = "needs R"]
 fn a_broken_frame_ends_serving_without_a_response() {
     for case in cases("errors", "frames") {
         let mut worker = Worker::greeted("implementation");

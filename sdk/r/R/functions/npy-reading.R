@@ -2,11 +2,27 @@
 
 NPY_MAGIC <- c(as.raw(0x93), charToRaw("NUMPY"))
 
+# A header is a Python dictionary with three entries, in any order.
+NPY_HEADER <- local({
+  extent <- "(?:0|[1-9][0-9]*) *"
+  entries <- c(
+    "'descr': *'([<>|])([biufcUS])([1-9][0-9]{0,7})'",
+    "'fortran_order': *(True|False)",
+    sprintf(r"('shape': *\( *((?:(?:%s, *)+(?:%s)?)?)\))", extent, extent)
+  )
+  sprintf(r"(^\{ *(?:(?:%s) *(?:, *|(?=\}))){3}\} *$)", paste(entries, collapse = "|"))
+})
+
+NPY_SIZES <- local({
+  floats <- c(4L, 8L, .Machine$sizeof.longdouble)
+  list(b = 1L, i = 2^(0:3), u = 2^(0:3), f = c(2L, floats), c = 2L * floats)
+})
+
 read_npy <- function(path) {
   connection <- file(path, "rb")
   on.exit(close(connection))
   unreadable <- function(...) mistake("R cannot read the array ", basename(path), ": ", ...)
-  header <- read_npy_header(connection, unreadable)
+  header <- read_npy_header(connection, file.size(path), unreadable)
   shape <- header$shape
   values <- read_elements(connection, header, prod(shape), unreadable)
   if (length(shape) < 2L) return(if (identical(shape, 1)) I(values) else values)
@@ -14,19 +30,45 @@ read_npy <- function(path) {
   if (header$is_fortran) values else if (length(shape) == 2L) t(values) else aperm(values)
 }
 
-read_npy_header <- function(connection, unreadable) {
+# Sizes are held against the `room` in the file, as R sets memory aside before it reads.
+read_npy_header <- function(connection, room, unreadable) {
   start <- readBin(connection, "raw", 8L)
-  if (!identical(start[1:6], NPY_MAGIC)) unreadable("it is no .npy file")
-  width <- if (start[7] == as.raw(1)) 2L else 4L
-  size <- sum(as.integer(readBin(connection, "raw", width)) * 256^(seq_len(width) - 1L))
-  text <- rawToChar(readBin(connection, "raw", size))
-  find <- function(pattern) regmatches(text, regexec(pattern, text, perl = TRUE))[[1]][-1]
-  type <- find(r"('descr': *'([<>|])([biufcUS])(\d+)')")
-  if (!length(type)) unreadable("its elements are not numbers, booleans or strings")
+  version <- as.integer(start[7:8])
+  if (!identical(start[1:6], NPY_MAGIC) || !version[1] %in% 1:3 || version[2]) {
+    unreadable("it is no .npy file")
+  }
+  width <- if (version[1] == 1L) 2L else 4L
+  size <- sum(as.integer(readBin(connection, "raw", width)[1:width]) * 256^(1:width - 1L))
+  room <- room - 8 - width - size
+  if (room < 0) unreadable("the file is cut short")
+  header <- parse_npy_header(readBin(connection, "raw", size), unreadable)
+  if (length(header$shape) > 1L && any(header$shape > .Machine$integer.max)) {
+    unreadable("a dimension is longer than 2^31 - 1")
+  }
+  if (prod(header$shape, header$size, if (header$kind == "U") 4) > room) {
+    unreadable("the file is cut short")
+  }
+  header
+}
+
+parse_npy_header <- function(bytes, unreadable) {
+  text <- if (all(bytes > as.raw(0) & bytes < as.raw(128))) rawToChar(bytes) else ""
+  found <- regexpr(NPY_HEADER, text, perl = TRUE)
+  starts <- attr(found, "capture.start")
+  if (any(starts < 1L)) {
+    is_other_type <- grepl(r"('descr': *(\[|'[<>|][OVMm]))", text, perl = TRUE)
+    if (is_other_type) unreadable("its elements are not numbers, booleans or strings")
+    unreadable("its header is not as NumPy writes one")
+  }
+  parts <- substring(text, starts, starts + attr(found, "capture.length") - 1L)
+  kind <- parts[2]
+  size <- as.integer(parts[3])
+  if (kind %in% names(NPY_SIZES) && !size %in% NPY_SIZES[[kind]]) {
+    unreadable("its elements are of the unknown type ", kind, size)
+  }
   list(
-    endian = if (type[1] == ">") "big" else "little", kind = type[2], size = as.integer(type[3]),
-    is_fortran = grepl("'fortran_order': *True", text),
-    shape = as.numeric(strsplit(find(r"('shape': *\(([\d, ]*)\))"), ", *")[[1]])
+    endian = if (parts[1] == ">") "big" else "little", kind = kind, size = size,
+    is_fortran = parts[4] == "True", shape = as.numeric(strsplit(parts[5], ", *")[[1]])
   )
 }
 
