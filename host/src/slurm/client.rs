@@ -5,6 +5,7 @@ use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
 
+use super::answers;
 use super::submission::Submission;
 use crate::manifest::Benchmark;
 
@@ -79,7 +80,7 @@ impl Request {
             .arg(format!("--job-name={}", submission.job_name()))
             .arg(format!("--array=0-{}", submission.tasks() - 1));
         let id = output_of(sbatch.arg(format!("--wrap={}", submission.task_command())))?;
-        Ok(id.trim().split(';').next().unwrap_or_default().to_owned())
+        Ok(answers::job_id(&id).to_owned())
     }
 }
 
@@ -101,18 +102,12 @@ pub fn queued(job_name: &str) -> Result<BTreeSet<usize>> {
         &format!("--user={}", nix::unistd::getuid()),
         &format!("--name={job_name}"),
     ]))?;
-    listing
-        .split_whitespace()
-        .map(|task| task.parse().with_context(|| format!("`squeue` lists the task {task:?}")))
-        .collect()
+    answers::tasks(&listing)
 }
 
 pub fn max_array_size() -> Result<usize> {
     let configuration = output_of(Command::new("scontrol").args(["show", "config"]))?;
-    let size = configuration
-        .lines()
-        .find_map(|line| line.strip_prefix("MaxArraySize")?.split_once('=')?.1.trim().parse().ok());
-    Ok(size.unwrap_or(MAX_ARRAY_SIZE).max(1))
+    Ok(answers::max_array_size(&configuration).unwrap_or(MAX_ARRAY_SIZE).max(1))
 }
 
 fn output_of(command: &mut Command) -> Result<String> {

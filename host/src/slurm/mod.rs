@@ -4,6 +4,7 @@
 //! benchmark as it stood and each task's share. A `task` measures its share into a store of its
 //! own, which the submitter merges once that task has ended, so no two hosts share a database.
 
+mod answers;
 mod client;
 mod submission;
 pub mod task;

@@ -150,8 +150,11 @@ pub fn adopt_orphans() {
 }
 
 pub fn processor() -> Option<String> {
-    let text = fs::read_to_string("/proc/cpuinfo").ok()?;
-    let value = |name| field(&text, name);
+    processor_in(&fs::read_to_string("/proc/cpuinfo").ok()?)
+}
+
+pub fn processor_in(cpuinfo: &str) -> Option<String> {
+    let value = |name| field(cpuinfo, name);
     // A virtual machine's model name often hides the generation, which the numbers still tell.
     let numbers =
         value("cpu family").zip(value("model")).or(value("CPU implementer").zip(value("CPU part")));
@@ -161,8 +164,11 @@ pub fn processor() -> Option<String> {
 }
 
 pub fn memory_bytes() -> Option<u64> {
-    let text = fs::read_to_string("/proc/meminfo").ok()?;
-    Some(field(&text, "MemTotal")?.strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
+    memory_bytes_in(&fs::read_to_string("/proc/meminfo").ok()?)
+}
+
+pub fn memory_bytes_in(meminfo: &str) -> Option<u64> {
+    field(meminfo, "MemTotal")?.strip_suffix(" kB")?.parse::<u64>().ok()?.checked_mul(1024)
 }
 
 fn field<'a>(text: &'a str, name: &str) -> Option<&'a str> {
