@@ -23,6 +23,7 @@ mod first_steps;
 mod fixtures;
 mod functions;
 mod incremental;
+mod inputs;
 mod installed;
 mod launchers;
 mod mistakes;

@@ -46,12 +46,18 @@ impl Merge {
         for path in others {
             let merge = |other: Store| {
                 let merged = store.absorb(&other, None)?;
-                store.join_view(&other, &merged).map(|()| (merged.added, other.last_run()))
+                store.join_view(&other, &merged).map(|()| (merged, other.last_run()))
             };
-            let (count, last_run) = Store::open(path)
+            let (merged, last_run) = Store::open(path)
                 .and_then(merge)
                 .with_context(|| format!("cannot merge {}; nothing was changed", path.display()))?;
-            added += count;
+            added += merged.added;
+            if let Some(file) = merged.differing.first() {
+                terminal::warn(&format!(
+                    "the workers of {} and of the others used different versions of `{file}`. The next run measures them again",
+                    path.display()
+                ));
+            }
             plans.push((path, last_run?.0.plan));
         }
         store.conclude_merge()?;

@@ -18,17 +18,13 @@ use crate::system::{Reach, tree_stamp};
 /// Workers that differ only in their parameters share one record, and jobs add to it at once.
 static RECORDING: Mutex<()> = Mutex::new(());
 
-pub struct SeenFiles {
-    /// The worker's identity apart from these.
-    key: Digest,
-    since: SystemTime,
-}
+/// They change by themselves.
+const KERNELS_OWN: [&str; 2] = ["/proc", "/sys"];
+
+/// Those of the worker with this identity apart from them.
+pub struct SeenFiles(pub Digest);
 
 impl SeenFiles {
-    pub fn new(key: Digest) -> Self {
-        Self { key, since: SystemTime::now() }
-    }
-
     /// Looks at each anew, and gives what belongs in the worker's identity.
     pub fn changed(key: Digest, store: &Store) -> Result<Installed> {
         let mut seen: SeenStamps = store.recall(Memo::SeenFiles, key)?.unwrap_or_default();
@@ -51,30 +47,42 @@ impl SeenFiles {
             let changed = Duration::new(file.ctime() as u64, file.ctime_nsec() as u32);
             since.duration_since(UNIX_EPOCH).is_ok_and(|since| changed <= since)
         });
-        if is_older || !path.exists() { stamp(path) } else { Digest::of(b"") }
+        if is_older || !path.exists() { stamp(path) } else { SeenStamps::in_doubt() }
     }
 
-    pub fn add(&self, used: impl Iterator<Item = PathBuf>, store: &Store) -> Result<()> {
+    /// `since` is when the process that used them began.
+    pub fn add(
+        &self,
+        used: impl Iterator<Item = PathBuf>,
+        since: SystemTime,
+        store: &Store,
+    ) -> Result<()> {
         let mut used = used.peekable();
         if used.peek().is_none() {
             return Ok(());
         }
         let _alone = RECORDING.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut seen: SeenStamps = store.recall(Memo::SeenFiles, self.key)?.unwrap_or_default();
+        let mut seen: SeenStamps = store.recall(Memo::SeenFiles, self.0)?.unwrap_or_default();
         let known = seen.loaded.len();
-        for file in used.filter(|path| path.is_file() || path.is_dir()) {
+        for file in used.filter(|path| can_be_an_input(path)) {
             // An upgrade may leave this file be, and point the name that was loaded at another.
             for path in links_to(&file).chain([file.clone()]) {
                 let name = path.to_string_lossy().into_owned();
-                seen.loaded.entry(name).or_insert_with(|| Self::as_loaded(&path, self.since));
+                seen.loaded.entry(name).or_insert_with(|| Self::as_loaded(&path, since));
             }
         }
         if seen.loaded.len() > known {
-            store.remember(Memo::SeenFiles, self.key, &seen)
+            store.remember(Memo::SeenFiles, self.0, &seen)
         } else {
             Ok(())
         }
     }
+}
+
+/// A file that was looked for in vain is one too.
+fn can_be_an_input(path: &Path) -> bool {
+    !KERNELS_OWN.iter().any(|folder| path.starts_with(folder))
+        && path.metadata().map_or(true, |file| file.is_file() || file.is_dir())
 }
 
 /// `libx.so.1` and `libx.so`, if they are beside `libx.so.1.2`.

@@ -97,7 +97,7 @@ impl<'a, 'w> Workshop<'a, 'w> {
             private: self.site.private.to_vec(),
             threads: commission.threads,
             memory_limit: commission.memory_limit,
-            seen_files: SeenFiles::new(pin.seen_files_key),
+            seen_files: SeenFiles(pin.seen_files_key),
             declared,
             pin,
         })

@@ -118,3 +118,10 @@ pub struct SeenStamps {
     /// be, since they become known only once it has run.
     pub changed: BTreeMap<String, Digest>,
 }
+
+impl SeenStamps {
+    /// Matches no file, so the next run takes it to have changed.
+    pub fn in_doubt() -> Digest {
+        Digest::of(b"")
+    }
+}

@@ -3,7 +3,6 @@
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::ptr;
-use std::time::Duration;
 
 use metewand_plugin_api::UsageQuery;
 use metewand_protocol::{Digest, Role};
@@ -17,8 +16,6 @@ use crate::worker::{Blueprint, Halt, Halted, Place, Worker};
 
 /// Each idle worker holds memory that the one being measured might need.
 const MOST_IDLE: usize = 32;
-/// After less work than this, the question of a worker's inputs waits for a later attempt.
-const WORTH_ASKING: Duration = Duration::from_millis(5);
 
 pub struct Pool<'a> {
     run: &'a Run<'a>,
@@ -131,9 +128,6 @@ impl<'a> Pool<'a> {
         if self.idle.len() >= MOST_IDLE && worker.blueprint.role() == Role::Implementation {
             return self.end(&mut worker, true, logs);
         }
-        if worker.worked_unasked >= WORTH_ASKING {
-            worker.ask_for_inputs(Phase::Reset)?;
-        }
         if worker.blueprint.role() == Role::Implementation {
             let usage = worker
                 .usage(Phase::Reset, UsageQuery { untimed: true, ..UsageQuery::default() })?;
@@ -156,10 +150,10 @@ impl<'a> Pool<'a> {
 
     fn collect(&self, worker: &mut Worker, logs: &mut Vec<Log>) -> anyhow::Result<()> {
         logs.extend(worker.take_logs());
-        let used = std::mem::take(&mut worker.gauge().files).into_iter();
+        let used = worker.take_files()?.into_iter();
         let outside =
             used.filter(|path| path.is_absolute() && !path.starts_with(self.run.scratch.root()));
-        worker.blueprint.seen_files.add(outside, self.run.store)
+        worker.blueprint.seen_files.add(outside, worker.launched_at, self.run.store)
     }
 
     /// Ends a worker, by `shutdown` if it `is_sound`. Its work is done and judged by then, so

@@ -27,6 +27,8 @@ type Places = HashMap<i64, i64>;
 
 pub struct Merged {
     pub added: u64,
+    /// Files that the same worker found otherwise in the two stores' runs.
+    pub differing: Vec<String>,
     series: Places,
     runs: Places,
 }
@@ -67,19 +69,7 @@ impl Store {
             "SELECT kind, key, record FROM memos WHERE kind IN ('dataset', 'build')",
             |row| self.write(&insert, values::<3>(row)?),
         )?;
-        other.each("SELECT key, record FROM memos WHERE kind = 'libraries'", |row| {
-            let (key, Json::<SeenStamps>(theirs)) =
-                (Digest::from(row.get::<_, [u8; 32]>(0)?), row.get(1)?);
-            let mut ours = self
-                .recall(Memo::SeenFiles, key)?
-                .unwrap_or(SeenStamps { changed: theirs.changed, ..Default::default() });
-            for (path, stamp) in theirs.loaded {
-                ours.loaded
-                    .entry(path)
-                    .or_insert_with_key(|path| restamp.map_or(stamp, |restamp| restamp(path)));
-            }
-            self.remember(Memo::SeenFiles, key, &ours)
-        })?;
+        let differing = self.absorb_seen_files(other, restamp)?;
 
         let (mut runs, mut contexts, mut series, mut known) =
             (Places::new(), Places::new(), Places::new(), HashSet::new());
@@ -110,9 +100,33 @@ impl Store {
             series.insert(row.get(2)?, self.find_or_add(select, key, insert, key)?.0);
             Ok(())
         })?;
-        let mut merged = Merged { added: 0, series, runs };
+        let mut merged = Merged { added: 0, differing, series, runs };
         self.absorb_attempts(other, &known, &mut merged)?;
         Ok(merged)
+    }
+
+    fn absorb_seen_files(
+        &self,
+        other: &Self,
+        restamp: Option<&dyn Fn(&str) -> Digest>,
+    ) -> Result<Vec<String>> {
+        let mut differing = Vec::new();
+        other.each("SELECT key, record FROM memos WHERE kind = 'libraries'", |row| {
+            let (key, Json::<SeenStamps>(theirs)) =
+                (Digest::from(row.get::<_, [u8; 32]>(0)?), row.get(1)?);
+            let mut ours = self
+                .recall(Memo::SeenFiles, key)?
+                .unwrap_or(SeenStamps { changed: theirs.changed.clone(), ..Default::default() });
+            for (path, stamp) in theirs.loaded {
+                let stamp = restamp.map_or(stamp, |restamp| restamp(&path));
+                if *ours.loaded.entry(path.clone()).or_insert(stamp) != stamp {
+                    differing.extend((ours.changed == theirs.changed).then(|| path.clone()));
+                    ours.loaded.insert(path, SeenStamps::in_doubt());
+                }
+            }
+            self.remember(Memo::SeenFiles, key, &ours)
+        })?;
+        Ok(differing)
     }
 
     /// `known` are our runs that `other` has too, so only theirs can be here already.

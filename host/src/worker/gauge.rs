@@ -1,4 +1,4 @@
-//! What the host has learnt of a worker's use of memory and files, over its attempts.
+//! What the host has learnt of a worker's use of memory and libraries, over its attempts.
 
 use std::path::PathBuf;
 use std::time::Duration;
@@ -14,8 +14,8 @@ const IDLE_CPU_TIME: Duration = Duration::from_micros(500);
 
 #[derive(Default)]
 pub struct Gauge {
-    /// Seen in use since they were last taken.
-    pub files: Vec<PathBuf>,
+    /// Loaded since they were last taken.
+    pub libraries: Vec<PathBuf>,
     /// What it held when it had nothing to carry over, and whether it has loaded code since.
     lean: Option<u64>,
     has_loaded: bool,
@@ -27,7 +27,7 @@ pub struct Gauge {
 impl Gauge {
     pub fn note(&mut self, usage: &mut Usage) {
         self.has_loaded |= !usage.new_libraries.is_empty();
-        self.files.append(&mut usage.new_libraries);
+        self.libraries.append(&mut usage.new_libraries);
     }
 
     pub fn rests(&mut self, usage: &Usage) {

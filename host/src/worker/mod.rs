@@ -6,6 +6,7 @@ mod connection;
 mod faults;
 mod gauge;
 mod halt;
+mod inputs;
 mod logs;
 mod process;
 pub mod variables;

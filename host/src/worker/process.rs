@@ -2,27 +2,25 @@
 
 use std::collections::HashSet;
 use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::Context;
 use metewand_plugin_api::{Exit, Kind, Launch, Usage, UsageQuery};
-use metewand_protocol::{
-    Capability, FailureCode, InputsRequest, Request, Role, Sdk, ShutdownRequest, WorkerId,
-};
+use metewand_protocol::{Capability, FailureCode, Request, Role, Sdk, ShutdownRequest, WorkerId};
 use metewand_runtime::{SessionError, WorkerSession};
 
 use super::child::Child;
 use super::connection::{Connection, Limit};
 use super::gauge::Gauge;
+use super::inputs::{self, Inputs};
 use super::{Blueprint, Halt, Halted, faults};
+use crate::manifest::{Form, Language};
 use crate::record::{Failure, Fault, Log, Phase, one_line};
 use crate::system::{OutputFolder, Seat, Signals, private_folder, remove_tree};
 
 /// No library is loaded in less.
 const QUICKEST_LOAD: Duration = Duration::from_micros(100);
-/// For a request that runs none of the benchmark's work.
-const CHORE_LIMIT: Duration = Duration::from_secs(10);
-const MOST_INPUTS: usize = 2_000_000;
+const SHUTDOWN_LIMIT: Duration = Duration::from_secs(10);
 
 /// Where one process runs. Its folders are fixed at launch, so that a sandbox can mount them.
 pub struct Place<'a> {
@@ -47,8 +45,8 @@ pub struct Worker<'a> {
     pub warm: HashSet<i64>,
     /// The set-up that it holds for use again, and how long that took.
     pub setup: Option<(metewand_protocol::Digest, Duration)>,
-    /// How long its requests have taken since it was last asked for its inputs.
-    pub worked_unasked: Duration,
+    pub launched_at: SystemTime,
+    inputs: Option<Inputs>,
     // After `session`, so that the process is gone before its folder goes.
     _own: Folder,
 }
@@ -76,6 +74,14 @@ impl<'a> Worker<'a> {
         environment
             .entry("TMPDIR".to_owned())
             .or_insert_with(|| temporary.to_string_lossy().into_owned());
+        let mut inputs = None;
+        if matches!(&blueprint.declared.form, Form::Function { function, .. } if function.language == Language::Python)
+        {
+            let journal = own.0.join("inputs");
+            inputs =
+                Some(Inputs::create(&journal).context("cannot make a worker's list of inputs")?);
+            environment.insert(inputs::VARIABLE.to_owned(), journal.to_string_lossy().into_owned());
+        }
 
         let (channel, attachment) =
             blueprint.adapters.transport.instance.open().map_err(|error| {
@@ -92,7 +98,7 @@ impl<'a> Worker<'a> {
             cpus: place.cores,
             attachment,
         };
-        let start = Instant::now();
+        let (start, launched_at) = (Instant::now(), SystemTime::now());
         let process = blueprint.adapters.launcher.instance.launch(launch).map_err(|error| {
             match error.is_panic() {
                 true => faults::plugin(Kind::Launcher, &error, Phase::Launch, blueprint),
@@ -120,7 +126,8 @@ impl<'a> Worker<'a> {
             warm: HashSet::new(),
             setup: None,
             timeout: blueprint.declared.timeout,
-            worked_unasked: Duration::ZERO,
+            launched_at,
+            inputs,
             _own: own,
         })
     }
@@ -132,7 +139,6 @@ impl<'a> Worker<'a> {
             .map_err(|error| faults::explain(error, Phase::Hello, self.blueprint, self.child()))?;
         self.start_time += self.session.channel().elapsed;
         self.look_for_libraries(Phase::Hello)?;
-        self.ask_for_inputs(Phase::Hello)?;
         Ok(hello.sdk)
     }
 
@@ -165,7 +171,6 @@ impl<'a> Worker<'a> {
             request,
         );
         if matches!(answer, Ok(_) | Err(Halt::NotApplicable(_))) {
-            self.worked_unasked += self.session.channel().elapsed;
             self.look_for_libraries(phase)?;
         }
         answer
@@ -199,21 +204,12 @@ impl<'a> Worker<'a> {
         Ok(())
     }
 
-    pub fn ask_for_inputs(&mut self, phase: Phase) -> Halted<()> {
-        self.worked_unasked = Duration::ZERO;
-        while self.offers(Capability::Inputs) {
-            let answer = self.call_within(Some(CHORE_LIMIT.into()), phase, &InputsRequest {})?;
-            if answer.response.paths.is_empty() {
-                break;
-            }
-            self.gauge().files.extend(answer.response.paths.into_iter().map(PathBuf::from));
-            if self.gauge().files.len() > MOST_INPUTS {
-                let deed = format!("used more than {MOST_INPUTS} files of the machine's");
-                let fault = Fault::of(self.blueprint.role(), Failure::ProtocolError, phase, deed);
-                return Err(fault.advice("Pack them into fewer.").into());
-            }
-        }
-        Ok(())
+    /// The libraries and other files that it was seen to use since the last call.
+    pub fn take_files(&mut self) -> anyhow::Result<Vec<PathBuf>> {
+        let told = self.inputs.as_mut().map(Inputs::take).transpose();
+        let mut files = told.context("cannot read a worker's list of inputs")?.unwrap_or_default();
+        files.append(&mut self.gauge().libraries);
+        Ok(files)
     }
 
     pub fn usage(&mut self, phase: Phase, query: UsageQuery) -> Halted<Usage> {
@@ -250,12 +246,9 @@ impl<'a> Worker<'a> {
     /// Asks the worker to exit, and ends it in any case.
     pub fn shut_down(&mut self) -> Halted<()> {
         let asked = self
-            .ask_for_inputs(Phase::Shutdown)
-            .and_then(|()| {
-                self.call_within(Some(CHORE_LIMIT.into()), Phase::Shutdown, &ShutdownRequest {})
-            })
+            .call_within(Some(SHUTDOWN_LIMIT.into()), Phase::Shutdown, &ShutdownRequest {})
             .and_then(|_| {
-                let deed = match self.child().await_exit(Some(CHORE_LIMIT)) {
+                let deed = match self.child().await_exit(Some(SHUTDOWN_LIMIT)) {
                     Ok(Some(Exit::Code(0))) => return Ok(()),
                     Ok(Some(exit)) => faults::ending(exit),
                     Ok(None) | Err(_) => "did not exit".to_owned(),

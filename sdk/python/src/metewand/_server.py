@@ -48,6 +48,9 @@ def serve(
         offer = {"protocol": 1, "sdk": sdk, "capabilities": list(capabilities)}
         return offer | {"worker_id": request["worker_id"]}
 
+    if role == "implementation":
+        # The import would otherwise fall within the first `prepare`, which may be timed.
+        as_path("/")
     channel = Channel(read_fd, write_fd)
     try:
         if _answer(channel, *channel.receive(), {"hello": (_HELLO, hello)}):

@@ -34,8 +34,6 @@ words! {
         Setup = "setup",
         /// `arguments` tells which names a function asks for.
         Arguments = "arguments",
-        /// `inputs` tells which files it has used beyond those that it was given.
-        Inputs = "inputs",
         /// The answer to `evaluate` may have a `reason`.
         Reasons = "reasons",
         /// The answer to `evaluate` may have `wide_metrics`.

@@ -41,13 +41,13 @@ pub use message::{Message, Request, encode_failure, encode_request, encode_respo
 pub use path::{PathError, RelativePath};
 pub use request::{
     AdvanceRequest, ArgumentsRequest, CheckApplicabilityRequest, EvaluateRequest, ExecuteRequest,
-    InputsRequest, MaterializeRequest, PrepareRequest, RequestContext, ResetRequest, SetupRequest,
+    MaterializeRequest, PrepareRequest, RequestContext, ResetRequest, SetupRequest,
     ShutdownRequest, SnapshotRequest,
 };
 pub use response::{
     AdvanceResponse, Applicability, ArgumentsResponse, CheckApplicabilityResponse, EmptyResponse,
-    EvaluateResponse, EvaluationVerdict, ExecuteResponse, InputsResponse, ManifestRef,
-    MaterializeResponse, SnapshotResponse,
+    EvaluateResponse, EvaluationVerdict, ExecuteResponse, ManifestRef, MaterializeResponse,
+    SnapshotResponse,
 };
 pub use shape::{Decode, ShapeError, ShapeFault};
 

@@ -6,8 +6,8 @@ use crate::declare::record;
 use crate::json::{self, Object};
 use crate::{
     AdvanceResponse, ArgumentsResponse, CheckApplicabilityResponse, EmptyResponse,
-    EvaluateResponse, ExecuteResponse, InputsResponse, MaterializeResponse, ProblemContractId,
-    Request, ShapeError, SnapshotResponse,
+    EvaluateResponse, ExecuteResponse, MaterializeResponse, ProblemContractId, Request, ShapeError,
+    SnapshotResponse,
 };
 
 record! {
@@ -48,9 +48,6 @@ record! {
 
     /// Asks a function which names it needs.
     pub struct ArgumentsRequest {}
-
-    /// Asks which further files a worker has used.
-    pub struct InputsRequest {}
 
     /// What a function may ask for beyond the fields of version 1.
     #[derive(Default)]
@@ -143,7 +140,6 @@ methods! {
     "prepare": PrepareRequest -> EmptyResponse,
     "setup": SetupRequest -> EmptyResponse,
     "arguments": ArgumentsRequest -> ArgumentsResponse,
-    "inputs": InputsRequest -> InputsResponse,
     "advance": AdvanceRequest -> AdvanceResponse,
     "snapshot": SnapshotRequest -> SnapshotResponse,
     "reset": ResetRequest -> EmptyResponse,

@@ -88,12 +88,6 @@ record! {
         wide_metrics: Object,
     }
 
-    /// The answer to `inputs`.
-    pub struct InputsResponse {
-        /// Some of those that it has not told of yet. Empty if there are none.
-        paths: Vec<String>,
-    }
-
     /// The answer to `arguments`.
     pub struct ArgumentsResponse {
         /// The function's arguments that have no default.

@@ -8,6 +8,7 @@ from .._errors import Skip, WorkerError
 from .._server import describe
 
 _OURS = os.path.dirname(os.path.dirname(__file__))
+_THEIRS = f"{os.getcwd()}/"
 
 
 class Mistake(Exception):
@@ -47,13 +48,16 @@ def _with_traceback(error: BaseException) -> WorkerError:
         theirs = [f for f in link.stack if not f.filename.startswith((_OURS, "<frozen importlib"))]
         link.stack = StackSummary.from_list(theirs)
         link = link.__cause__ or link.__context__
-    here = f"{os.getcwd()}/"
     places = [(frame.filename, frame.lineno) for frame in report.stack]
     if isinstance(error, SyntaxError):
         places.append((error.filename or "", error.lineno))
-    own = [f" ({file.removeprefix(here)}:{line})" for file, line in places if file.startswith(here)]
+    own = [
+        f" ({file.removeprefix(_THEIRS)}:{line})"
+        for file, line in places
+        if file.startswith(_THEIRS)
+    ]
     first, newline, rest = describe(error).partition("\n")
-    text = "".join(report.format()).replace(here, "")[-100_000:]
+    text = "".join(report.format()).replace(_THEIRS, "")[-100_000:]
     return WorkerError(
         "operation_failed",
         f"{first}{own[-1] if own else ''}{newline}{rest}"[:100_000],

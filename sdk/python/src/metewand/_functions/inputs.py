@@ -1,65 +1,65 @@
-"""What a function has taken from outside its private copy, so that a change there is noticed."""
+"""Tells the host what a function takes from outside its private copy, so that a change there is
+noticed. Each path is written down at once, as the process may not live to answer."""
 
 import os
 import sys
-from types import ModuleType
+from importlib.machinery import SourceFileLoader
 
-from .._domain import Any, Object
+from .._canonical import write_all
+from .._domain import Any
 
-# Paths of the greatest length still fit in a response.
-_MOST_AT_ONCE = 200
-_NO_FILES = ("/proc/", "/sys/")
+_WRITING = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_TRUNC | os.O_APPEND
+_READ, _WRITTEN = b"r", b"w"
 
 
 class Inputs:
-    def __init__(self, watch_reading: bool) -> None:
-        """Watching slows some of Python's own functions, so it is not for code that is timed."""
-        sdk = os.path.dirname(os.path.dirname(__file__))
+    def __init__(self, journal: str) -> None:
+        self._journal = journal
+        self._told = {(_WRITTEN, journal)}
         # The host looks at these by itself.
+        sdk = os.path.dirname(os.path.dirname(__file__))
         self._installed = tuple(f"{folder}/" for folder in [sdk, *sys.path])
-        self._module_count = 0
-        self._read: set[str] = set()
-        self._passed_over: set[str] = set()
-        self._untold: list[str] = []
-        if watch_reading:
-            sys.addaudithook(self._hear)
 
-    def tell(self, _: Object) -> Object:
-        if not self._untold:
-            read, self._read = self._read, set()
-            found = (read | self._imported()) - self._passed_over
-            self._passed_over |= found
-            self._untold = [path for path in found if _is_input(path)]
-        paths, self._untold[-_MOST_AT_ONCE:] = self._untold[-_MOST_AT_ONCE:], []
-        return {"paths": paths}
+    def watch_imports(self) -> None:
+        get_code = SourceFileLoader.get_code
+
+        def telling(loader: SourceFileLoader, fullname: str) -> Any:
+            if not os.fspath(loader.path).startswith(self._installed):
+                self._tell(_READ, loader.path)
+            return get_code(loader, fullname)
+
+        SourceFileLoader.get_code = telling  # type: ignore[method-assign, assignment]
+
+    def watch_files(self) -> None:
+        """This slows some of Python's own functions, so it is not for code that is timed."""
+        sys.addaudithook(self._hear)
 
     def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
-        if event not in ("open", "os.listdir", "os.scandir"):
+        match event:
+            case "open":
+                use, path = _WRITTEN if arguments[2] & _WRITING else _READ, arguments[0]
+            case "os.listdir" | "os.scandir":
+                use, path = _READ, arguments[0]
+            case "os.rename":
+                use, path = _WRITTEN, arguments[1]
+            case _:
+                return
+        caller = sys._getframe().f_back
+        is_importing = caller and caller.f_code.co_filename.startswith("<frozen importlib")
+        if isinstance(path, str | bytes | os.PathLike) and not is_importing:
+            self._tell(use, path)
+
+    def _tell(self, use: bytes, path: Any) -> None:
+        try:
+            path = os.fsdecode(path)
+            path = path if os.path.isabs(path) else os.path.abspath(path)
+        except FileNotFoundError:
+            # The working folder is gone, and so is all that a relative path could name.
             return
-        if not isinstance(arguments[0], str | bytes | os.PathLike):
+        if (use, path) in self._told:
             return
-        path = os.path.abspath(os.fsdecode(arguments[0]))
-        if event == "open" and arguments[2] & os.O_ACCMODE != os.O_RDONLY:
-            # Its own log or cache would have it measured again by every run.
-            self._passed_over |= {path, os.path.dirname(path)}
-        elif not path.endswith((".py", ".pyc")):
-            self._read.add(path)
-
-    def _imported(self) -> set[str]:
-        if len(sys.modules) == self._module_count:
-            return set()
-        modules = list(sys.modules.values())
-        self._module_count = len(modules)
-        # Asking a lazy module for an attribute would load it.
-        files = (
-            object.__getattribute__(module, "__dict__").get("__file__")
-            for module in modules
-            if issubclass(type(module), ModuleType)
-        )
-        paths = (os.path.abspath(file) for file in files if type(file) is str)
-        return {path for path in paths if not path.startswith(self._installed)}
-
-
-def _is_input(path: str) -> bool:
-    is_searched_for_modules = path in sys.path_importer_cache
-    return path.isprintable() and not (is_searched_for_modules or f"{path}/".startswith(_NO_FILES))
+        self._told.add((use, path))
+        # Opened each time, since a forked child may have closed what it inherited.
+        journal = os.open(self._journal, os.O_WRONLY | os.O_APPEND)
+        write_all(journal, use + os.fsencode(path) + b"\0")
+        os.close(journal)

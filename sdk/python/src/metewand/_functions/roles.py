@@ -30,6 +30,10 @@ def serve_function(role: str, *references: str) -> None:
         "problem_evaluator": Evaluator,
     }
     worker = kinds[role](references)
+    inputs = Inputs(os.environ["METEWAND_INPUTS"])
+    inputs.watch_imports()
+    if role != "implementation":
+        inputs.watch_files()
 
     def load(_: Object) -> Object:
         try:
@@ -44,5 +48,4 @@ def serve_function(role: str, *references: str) -> None:
         name: (fields, in_users_terms(handle))
         for name, (fields, handle, *_) in worker.methods().items()
     }
-    methods["inputs"] = ({}, Inputs(watch_reading=role != "implementation").tell)
-    serve(role, [*worker.capabilities, "inputs"], methods, None, write_fd, in_users_terms(load))
+    serve(role, worker.capabilities, methods, None, write_fd, in_users_terms(load))
