@@ -18,7 +18,7 @@ import numpy as np
 ROOT = Path(__file__).resolve().parents[2]
 JSON_WORDS = (
     r'" \ \\ \u0000 \ud83d \ude00 \udbff\udfff \u00e9 \uffff \/ é 😀 [ ] { } , : "": "a":1, null '
-    r"true - . 0 e E+ e-320 e308 9007199254740991 0.1234567890123456789 /**/"
+    r"true - . 0 e E+ e-320 e308 9007199254740991 0.1234567890123456789 /**/ %n %s"
 )
 NPY_WORDS = "' \" , ( ) - # 0 1 2 3 4 8 16 4294967296 L < > | = b i u f c U S True False"
 TYPES = "b1 i1 i2 i4 i8 u1 u2 u4 u8 f2 f4 f8 f16 c8 c16 c32 U1 U3 S1 S3"

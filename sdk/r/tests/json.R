@@ -30,6 +30,11 @@ for (case in refused) {
   expect(case$name, code_of(metewand$parse_json(bytes)), case$code)
 }
 
+for (text in c(r"("%n%n\4")", r"(["%s%s%s%s%s%s" 1])", r"("\%")")) {
+  expect(text, code_of(metewand$parse_json(text)), "malformed_json")
+}
+expect("percent", metewand$parse_json(r"({"%n":"5%"})"), list(`%n` = "5%"))
+
 expect("vectors", metewand$canonical_json(list(1:2, 1, I(1), character())), "[[1,2],1,[1],[]]")
 expect("a power of two", metewand$canonical_json(2^-44), "5.684341886080802e-14")
 expect("NA", code_of(metewand$canonical_json(NA)), "unrepresentable_value")

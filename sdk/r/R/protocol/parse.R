@@ -22,7 +22,12 @@ from_json <- function(text) {
 parse_json <- function(bytes_or_text) {
   text <- checked_text(bytes_or_text)
   check_structure(gsub(r"("(?:[^"\\]++|\\.)*+")", "", text, perl = TRUE, useBytes = TRUE))
-  value <- tryCatch(from_json(text), error = function(error) malformed(describe(error)))
+  read <- function(text) tryCatch(from_json(text), error = function(why) malformed(describe(why)))
+  # jsonlite quotes the text in an error and uses that as a C format, where a `%` can crash R.
+  if (grepl("%", text, fixed = TRUE, useBytes = TRUE)) {
+    read(gsub("%", "_", text, fixed = TRUE, useBytes = TRUE))
+  }
+  value <- read(text)
   paired <- r"(\\u[dD][89abAB]..\\u[dD][c-fC-F]..)"
   lone <- paste0(r"((?:\\\\|)", paired, r"()(*SKIP)(*FAIL)|\\u[dD][89a-fA-F])")
   if (grepl(lone, text, perl = TRUE, useBytes = TRUE)) {
