@@ -3,9 +3,10 @@
 import fcntl
 import os
 import stat
+from collections.abc import Callable
 
 from ._canonical import write_all
-from ._domain import Object
+from ._domain import Any, Object
 from ._errors import JsonError, ProtocolError
 from ._parse import parse_json
 
@@ -15,7 +16,10 @@ MAX_LINE_BYTES = 1 << 20
 class Channel:
     """Works on duplicates of the descriptors, and closes only those."""
 
-    def __init__(self, read_fd: int | None, write_fd: int | None) -> None:
+    def __init__(
+        self, read_fd: int | None, write_fd: int | None, parse: Callable[[bytes], Any] = parse_json
+    ) -> None:
+        self._parse = parse
         read_fd, read_pipe = _pipe(read_fd, "METEWAND_PROTOCOL_READ_FD", os.O_RDONLY)
         write_fd, write_pipe = _pipe(write_fd, "METEWAND_PROTOCOL_WRITE_FD", os.O_WRONLY)
         if os.path.samestat(read_pipe, write_pipe):
@@ -31,7 +35,7 @@ class Channel:
                 raise ProtocolError("oversized_line", "a request is longer than 1 MiB")
             raise ProtocolError("early_eof", "the requests ended before `shutdown`")
         try:
-            request = parse_json(line)
+            request = self._parse(line)
         except JsonError as error:
             raise ProtocolError(error.code, f"a request cannot be read: {error}") from None
         if type(request) is not dict:

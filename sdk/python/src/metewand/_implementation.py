@@ -6,6 +6,7 @@ import time
 from abc import ABC, abstractmethod
 
 from ._canonical import canonical_bytes
+from ._channel import Channel
 from ._domain import MAX_SAFE_INTEGER, TYPE_CHECKING, Object
 from ._envelopes import require_file
 from ._errors import WorkerError
@@ -17,9 +18,8 @@ from ._shapes import ABSOLUTE_PATH, COUNT, OBJECT, TEXT
 if TYPE_CHECKING:
     from pathlib import Path
 
-PREPARE = PROBLEM | {"implementation_parameters": OBJECT, "implementation_seed": COUNT}
-ADVANCE = {"steps": COUNT}
-RESULT_DIR = {"result_dir": ABSOLUTE_PATH}
+_PREPARE = PROBLEM | {"implementation_parameters": OBJECT, "implementation_seed": COUNT}
+_RESULT_DIR = {"result_dir": ABSOLUTE_PATH}
 _CHECK = PROBLEM | {"dataset_manifest": TEXT, "implementation_parameters": OBJECT}
 
 
@@ -73,8 +73,8 @@ def serve_implementation(
     lifecycle = _Lifecycle(implementation)
     capabilities = ["one_shot"]
     methods: dict[str, Method] = {
-        "prepare": (PREPARE, lifecycle.prepare),
-        "execute": (RESULT_DIR, lifecycle.execute),
+        "prepare": (_PREPARE, lifecycle.prepare),
+        "execute": (_RESULT_DIR, lifecycle.execute),
         "reset": ({}, lifecycle.reset),
         "shutdown": ({}, lifecycle.shutdown),
     }
@@ -83,8 +83,8 @@ def serve_implementation(
         methods["check_applicability"] = (_CHECK, lifecycle.check_applicability)
     if implementation.fresh_sequence:
         capabilities.append("fresh_sequence")
-        methods["execute"] = (RESULT_DIR, lifecycle.execute, {"observation_control": OBJECT})
-    serve("implementation", capabilities, methods, read_fd, write_fd)
+        methods["execute"] = (_RESULT_DIR, lifecycle.execute, {"observation_control": OBJECT})
+    serve("implementation", capabilities, methods, Channel(read_fd, write_fd))
 
 
 def own_time(nanoseconds: int) -> int | None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 
+from ._channel import Channel
 from ._domain import TYPE_CHECKING, Object
 from ._envelopes import require_file
 from ._server import as_path, serve
@@ -13,7 +14,7 @@ from ._shapes import ABSOLUTE_PATH, CONTRACT_ID, COUNT, OBJECT
 if TYPE_CHECKING:
     from pathlib import Path
 
-MATERIALIZE = {
+_MATERIALIZE = {
     "source_dir": ABSOLUTE_PATH,
     "dataset_parameters": OBJECT,
     "dataset_seed": COUNT,
@@ -24,7 +25,7 @@ PROBLEM = {
     "problem_contract_id": CONTRACT_ID,
     "problem_parameters": OBJECT,
 }
-EVALUATE = PROBLEM | {"result_dir": ABSOLUTE_PATH, "metrics_path": ABSOLUTE_PATH}
+_EVALUATE = PROBLEM | {"result_dir": ABSOLUTE_PATH, "metrics_path": ABSOLUTE_PATH}
 
 _VERDICTS = ("invalid", "reached", "not_reached", "not_required")
 
@@ -48,7 +49,12 @@ def serve_dataset_materializer(
         require_file(output, manifest)
         return {"dataset": {"manifest": manifest}}
 
-    serve("dataset_materializer", [], {"materialize": (MATERIALIZE, handle)}, read_fd, write_fd)
+    serve(
+        "dataset_materializer",
+        [],
+        {"materialize": (_MATERIALIZE, handle)},
+        Channel(read_fd, write_fd),
+    )
 
 
 def serve_evaluator(
@@ -80,5 +86,10 @@ def serve_evaluator(
             raise FileNotFoundError("the evaluator returned without writing its metrics")
         return {"verdict": verdict}
 
-    fields = EVALUATE | dict.fromkeys(capabilities, OBJECT)
-    serve("problem_evaluator", capabilities, {"evaluate": (fields, handle)}, read_fd, write_fd)
+    fields = _EVALUATE | dict.fromkeys(capabilities, OBJECT)
+    serve(
+        "problem_evaluator",
+        capabilities,
+        {"evaluate": (fields, handle)},
+        Channel(read_fd, write_fd),
+    )

@@ -18,8 +18,9 @@ if TYPE_CHECKING:
 VERSION = "0.1.0"
 
 # The fields of a request, what gives the fields of its success, and any optional fields.
-_Handler = Callable[[Object], Object]
-Method = tuple[Fields, _Handler] | tuple[Fields, _Handler, Fields]
+# With None for its fields, a request is taken as it comes.
+Handler = Callable[[Object], Object]
+Method = tuple[Fields | None, Handler] | tuple[Fields, Handler, Fields]
 
 _HELLO = {
     "protocols": list_of(COUNT),
@@ -32,8 +33,7 @@ def serve(
     role: str,
     capabilities: Sequence[str],
     methods: Mapping[str, Method],
-    read_fd: int | None,
-    write_fd: int | None,
+    channel: Channel,
     on_hello: Callable[[Object], object] | None = None,
 ) -> None:
     def hello(request: Object) -> Object:
@@ -51,7 +51,6 @@ def serve(
     if role == "implementation":
         # The import would otherwise fall within the first `prepare`, which may be timed.
         as_path("/")
-    channel = Channel(read_fd, write_fd)
     try:
         if _answer(channel, *channel.receive(), {"hello": (_HELLO, hello)}):
             methods = {"shutdown": ({}, lambda _: {}), **methods}
@@ -100,7 +99,8 @@ def _dispatch(request: Object, methods: Mapping[str, Method]) -> Object:
             raise WorkerError("invalid_request", "`hello` comes first, and only once")
         raise WorkerError("unsupported_operation", f"this worker has no method {name!r:.80}")
     method = methods[name]
-    if fault := mismatch(request, method[0], method[2] if len(method) == 3 else None):
+    optional = method[2] if len(method) == 3 else None
+    if method[0] is not None and (fault := mismatch(request, method[0], optional)):
         raise WorkerError("invalid_request", f"`{name}` has {fault}")
     return method[1](request)
 

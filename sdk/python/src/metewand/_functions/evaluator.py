@@ -6,12 +6,10 @@ from collections.abc import Mapping, Sequence
 from .._domain import MAX_SAFE_INTEGER, Any, Object
 from .._envelopes import write_metrics
 from .._errors import Invalid
-from .._roles import EVALUATE
-from .._server import Method
-from .._shapes import OBJECT
+from .._server import Handler
 from .failures import Mistake
 from .reading import Fields
-from .worker import CONTEXT, FunctionWorker, built_in
+from .worker import FunctionWorker, built_in
 from .writing import spelling
 
 
@@ -20,9 +18,8 @@ class Evaluator(FunctionWorker):
         super().__init__(references)
         self.capabilities += ["problem_semantics", "reasons", "wide_metrics"]
 
-    def methods(self) -> dict[str, Method]:
-        fields = EVALUATE | CONTEXT | {"problem_semantics": OBJECT}
-        return {"arguments": ({}, self.arguments), "evaluate": (fields, self.evaluate)}
+    def handlers(self) -> dict[str, Handler]:
+        return {"arguments": self.arguments, "evaluate": self.evaluate}
 
     def evaluate(self, request: Object) -> Object:
         function, context, parameters = (

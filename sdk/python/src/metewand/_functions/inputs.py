@@ -44,6 +44,8 @@ class Inputs:
                 use, path = _WRITTEN, arguments[1]
             case _:
                 return
+        if type(path) is str and (use, path) in self._told:
+            return
         caller = sys._getframe().f_back
         is_importing = caller and caller.f_code.co_filename.startswith("<frozen importlib")
         if isinstance(path, str | bytes | os.PathLike) and not is_importing:

@@ -2,19 +2,15 @@
 
 from .._domain import Object
 from .._envelopes import write_dataset_manifest
-from .._roles import MATERIALIZE
-from .._server import Method
+from .._server import Handler
 from .reading import Fields
-from .worker import CONTEXT, FunctionWorker, built_in
+from .worker import FunctionWorker, built_in
 from .writing import Writer
 
 
 class Materializer(FunctionWorker):
-    def methods(self) -> dict[str, Method]:
-        return {
-            "arguments": ({}, self.arguments),
-            "materialize": (MATERIALIZE | CONTEXT, self.materialize),
-        }
+    def handlers(self) -> dict[str, Handler]:
+        return {"arguments": self.arguments, "materialize": self.materialize}
 
     def materialize(self, request: Object) -> Object:
         function, context, parameters = (

@@ -10,7 +10,15 @@ from .._server import as_path
 from .failures import Mistake
 from .writing import ARRAY, BYTES, SPARSE_PARTS, TAG, VALUE
 
-_from_json = json.JSONDecoder().decode
+# Keeping a file this small for the next attempt does not show in its memory.
+_SMALL_BYTES = 4096
+
+_decode = json.JSONDecoder().raw_decode
+
+
+def from_json(content: bytes) -> Any:
+    """For a text that the host has written or verified."""
+    return _decode(content.decode().lstrip())[0]
 
 
 class Fields(Mapping[str, Any]):
@@ -25,8 +33,7 @@ class Fields(Mapping[str, Any]):
         if manifest is None:
             envelope: Object = {"files": [{"path": name} for name in os.listdir(directory)]}
         else:
-            # The host has verified it.
-            envelope = _from_json(read_bytes(f"{directory}/{manifest}").decode())
+            envelope = from_json(read_bytes(f"{directory}/{manifest}"))
         self._data: Object = envelope.get("data", {})
         self._files = _by_field(envelope["files"])
 
@@ -51,7 +58,7 @@ class Fields(Mapping[str, Any]):
             return self._bytes(path)
         if media_type == VALUE:
             text = self._bytes(path).decode()
-            return json.loads(text, object_hook=self._untag) if TAG in text else _from_json(text)
+            return json.loads(text, object_hook=self._untag if TAG in text else None)
         return as_path(f"{self.directory}/{path}")
 
     def _bytes(self, path: str) -> bytes:
@@ -60,7 +67,7 @@ class Fields(Mapping[str, Any]):
             # In one piece, or a large one would count twice in the peak.
             with open(f"{self.directory}/{path}", "rb", buffering=0) as file:
                 content = file.readall()
-            if self._read_only:
+            if self._read_only or len(content) <= _SMALL_BYTES:
                 self._kept[path] = content
         return content
 

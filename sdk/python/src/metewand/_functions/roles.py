@@ -5,6 +5,7 @@ import io
 import os
 import sys
 
+from .._channel import Channel
 from .._domain import Object
 from .._errors import Skip
 from .._server import serve
@@ -12,6 +13,7 @@ from .evaluator import Evaluator
 from .failures import in_users_terms
 from .inputs import Inputs
 from .materializer import Materializer
+from .reading import from_json
 from .solver import Solver
 
 
@@ -44,8 +46,7 @@ def serve_function(role: str, *references: str) -> None:
         gc.freeze()
         return {}
 
-    methods = {
-        name: (fields, in_users_terms(handle))
-        for name, (fields, handle, *_) in worker.methods().items()
-    }
-    serve(role, worker.capabilities, methods, None, write_fd, in_users_terms(load))
+    # Only the host starts this worker, and checking what it wrote would be on the clock.
+    methods = {name: (None, in_users_terms(handle)) for name, handle in worker.handlers().items()}
+    channel = Channel(None, write_fd, from_json)
+    serve(role, worker.capabilities, methods, channel, in_users_terms(load))

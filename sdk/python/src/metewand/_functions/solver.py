@@ -8,11 +8,11 @@ from types import GeneratorType
 
 from .._canonical import write_bytes
 from .._domain import Any, Object
-from .._implementation import ADVANCE, PREPARE, RESULT_DIR, nothing_prepared, own_time
-from .._server import Method
+from .._implementation import nothing_prepared, own_time
+from .._server import Handler
 from .binding import Source
 from .failures import Mistake
-from .worker import CONTEXT, FunctionWorker, built_in
+from .worker import FunctionWorker, built_in
 from .writing import Writer, to_json
 
 # After a longer attempt, a collection is worth its time: cycles would count as the next one's memory.
@@ -29,14 +29,14 @@ class Solver(FunctionWorker):
         self._result: Any = None
         self._spent = 0
 
-    def methods(self) -> dict[str, Method]:
+    def handlers(self) -> dict[str, Handler]:
         return {
-            "arguments": ({}, self.arguments),
-            "setup": (PREPARE | CONTEXT, self.setup),
-            "prepare": (PREPARE | CONTEXT, self.prepare),
-            "advance": (ADVANCE, self.advance),
-            "snapshot": (RESULT_DIR, self.snapshot),
-            "reset": ({}, self.reset),
+            "arguments": self.arguments,
+            "setup": self.setup,
+            "prepare": self.prepare,
+            "advance": self.advance,
+            "snapshot": self.snapshot,
+            "reset": self.reset,
         }
 
     def setup(self, request: Object) -> Object:

@@ -5,11 +5,8 @@ from collections.abc import Sequence
 from .._domain import Any, Object
 from .._errors import Skip
 from .._server import as_path
-from .._shapes import OBJECT
 from .binding import Function, Source
 from .reading import Fields
-
-CONTEXT = {"context": OBJECT}
 
 
 class _BuiltIn(dict[str, Any]):
