@@ -11,7 +11,7 @@ pub struct Comparison {
     pub name: &'static str,
     pub subject: Side,
     pub baseline: Side,
-    /// The highest acceptable ratio of the two.
+    /// The highest acceptable ratio of the two. Infinite for one that only informs.
     pub target: f64,
     /// A program that must be on the PATH.
     pub needs: Option<&'static str>,

@@ -72,6 +72,19 @@ pub fn time(attempts: u32) -> Result<Floor> {
     Ok(Floor { whole: start.elapsed(), executes })
 }
 
+/// With its workers, on the core that it happens to be on.
+#[cfg(target_os = "linux")]
+pub fn pinned(attempts: u32) -> Result<Floor> {
+    use nix::sched::{CpuSet, sched_getcpu, sched_setaffinity};
+    let work = move || {
+        let mut core = CpuSet::new();
+        core.set(sched_getcpu()?)?;
+        sched_setaffinity(nix::unistd::Pid::from_raw(0), &core)?;
+        time(attempts)
+    };
+    std::thread::spawn(work).join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
 fn line(method: &str, mut fields: Value) -> String {
     fields["id"] = json!("0");
     fields["method"] = json!(method);

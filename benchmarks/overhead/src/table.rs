@@ -23,7 +23,7 @@ pub fn print(rows: &[(&Comparison, Option<Medians>)]) {
             baseline.label,
             medians.baseline,
             shown(ratio),
-            shown(*target)
+            if target.is_finite() { shown(*target) } else { String::new() }
         );
     }
 }

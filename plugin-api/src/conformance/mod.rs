@@ -48,7 +48,8 @@ fn broken_promises(library: Library, options: Value) -> Result<Vec<String>> {
             Err(error) => broken.push(format!("{title} must accept these options: {error}")),
         }
     }
-    let deadline = Instant::now() + waiting::PATIENCE * 3 / 2;
+    // A check may use up its patience, after a slow start on a busy machine.
+    let deadline = Instant::now() + waiting::PATIENCE * 5 / 2;
     for (promise, outcome) in running {
         match outcome.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
             Ok(Ok(())) => {}

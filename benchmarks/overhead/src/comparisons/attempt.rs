@@ -24,6 +24,18 @@ pub const COST: Comparison = Comparison::new(
     Side { label: "protocol floor", run: |_| Ok(floor::time(ATTEMPTS)?.whole / ATTEMPTS) },
 );
 
+/// The kernel sometimes keeps the floor's processes on one core by itself, so this is its best case.
+#[cfg(target_os = "linux")]
+pub const PINNED: Comparison = Comparison::new(
+    "attempt-beside-pinned",
+    f64::INFINITY,
+    NATIVE,
+    Side {
+        label: "protocol floor on one core",
+        run: |_| Ok(floor::pinned(ATTEMPTS)?.whole / ATTEMPTS),
+    },
+);
+
 pub const CLOCK: Comparison = Comparison::new(
     "clock",
     1.2,

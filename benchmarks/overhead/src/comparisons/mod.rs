@@ -21,6 +21,8 @@ const TARGETS: &[Comparison] = &[
     benchopt::ONE,
     benchopt::RERUN,
     attempt::COST,
+    #[cfg(target_os = "linux")]
+    attempt::PINNED,
     attempt::CLOCK,
     attempt::PROGRAM,
     dataset::ATTEMPT,
