@@ -8,7 +8,8 @@ use std::io::{self, BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 
-pub const VARIABLE: &str = "METEWAND_INPUTS";
+use super::variables::Variables;
+use crate::manifest::{Form, Language};
 
 pub struct Inputs {
     journal: BufReader<File>,
@@ -18,9 +19,20 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    pub fn create(path: &Path) -> io::Result<Self> {
-        let journal = BufReader::new(File::create_new(path)?);
-        Ok(Self { journal, entry: Vec::new(), written: HashSet::new() })
+    /// Makes one in `folder` and names it in `variables`, if a worker of this form keeps one.
+    pub fn attach(
+        form: &Form,
+        folder: &Path,
+        variables: &mut Variables,
+    ) -> io::Result<Option<Self>> {
+        if !matches!(form, Form::Function { function, .. } if function.language == Language::Python)
+        {
+            return Ok(None);
+        }
+        let path = folder.join("inputs");
+        let journal = BufReader::new(File::create_new(&path)?);
+        variables.insert("METEWAND_INPUTS".to_owned(), path.to_string_lossy().into_owned());
+        Ok(Some(Self { journal, entry: Vec::new(), written: HashSet::new() }))
     }
 
     /// What was read since the last call. A worker's own log or cache is left out, or it would

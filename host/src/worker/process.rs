@@ -12,9 +12,8 @@ use metewand_runtime::{SessionError, WorkerSession};
 use super::child::Child;
 use super::connection::{Connection, Limit};
 use super::gauge::Gauge;
-use super::inputs::{self, Inputs};
+use super::inputs::Inputs;
 use super::{Blueprint, Halt, Halted, faults};
-use crate::manifest::{Form, Language};
 use crate::record::{Failure, Fault, Log, Phase, one_line};
 use crate::system::{OutputFolder, Seat, Signals, private_folder, remove_tree};
 
@@ -74,14 +73,8 @@ impl<'a> Worker<'a> {
         environment
             .entry("TMPDIR".to_owned())
             .or_insert_with(|| temporary.to_string_lossy().into_owned());
-        let mut inputs = None;
-        if matches!(&blueprint.declared.form, Form::Function { function, .. } if function.language == Language::Python)
-        {
-            let journal = own.0.join("inputs");
-            inputs =
-                Some(Inputs::create(&journal).context("cannot make a worker's list of inputs")?);
-            environment.insert(inputs::VARIABLE.to_owned(), journal.to_string_lossy().into_owned());
-        }
+        let inputs = Inputs::attach(&blueprint.declared.form, &own.0, &mut environment)
+            .context("cannot make a worker's list of inputs")?;
 
         let (channel, attachment) =
             blueprint.adapters.transport.instance.open().map_err(|error| {

@@ -100,6 +100,8 @@ fn hyperfine(_: &Host) -> Result<Duration> {
 fn million(host: &Host) -> Result<Duration> {
     const ATTEMPTS: u32 = 1_000_000;
     let bench = host.bench(&worker::manifest(ATTEMPTS)?)?;
+    // On Linux, a child's peak starts from its parent's, which this restarts.
+    let _ = std::fs::write("/proc/self/clear_refs", "5");
     let start = Instant::now();
     let used = wait4::Wait4::wait4(
         &mut bench.command(&["host", "run"]).stdout(Stdio::null()).stderr(Stdio::null()).spawn()?,
