@@ -42,6 +42,10 @@ pub struct Program {
 }
 
 impl Form {
+    pub fn is_python_function(&self) -> bool {
+        matches!(self, Self::Function { function, .. } if function.language == Language::Python)
+    }
+
     /// `solving` holds the keys that only an implementation has.
     pub(super) fn new(
         key: &Key,

@@ -1,15 +1,12 @@
 //! The journal in which a function's worker notes the files that it uses. Each entry is `r` for
 //! read or `w` for written, an absolute path, and a zero byte.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader};
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-
-use super::variables::Variables;
-use crate::manifest::{Form, Language};
 
 pub struct Inputs {
     journal: BufReader<File>,
@@ -19,20 +16,12 @@ pub struct Inputs {
 }
 
 impl Inputs {
-    /// Makes one in `folder` and names it in `variables`, if a worker of this form keeps one.
-    pub fn attach(
-        form: &Form,
-        folder: &Path,
-        variables: &mut Variables,
-    ) -> io::Result<Option<Self>> {
-        if !matches!(form, Form::Function { function, .. } if function.language == Language::Python)
-        {
-            return Ok(None);
-        }
+    /// Makes one in `folder`, and names it in the worker's `variables`.
+    pub fn attach(folder: &Path, variables: &mut BTreeMap<String, String>) -> io::Result<Self> {
         let path = folder.join("inputs");
         let journal = BufReader::new(File::create_new(&path)?);
         variables.insert("METEWAND_INPUTS".to_owned(), path.to_string_lossy().into_owned());
-        Ok(Some(Self { journal, entry: Vec::new(), written: HashSet::new() }))
+        Ok(Self { journal, entry: Vec::new(), written: HashSet::new() })
     }
 
     /// What was read since the last call. A worker's own log or cache is left out, or it would

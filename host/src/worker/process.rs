@@ -73,7 +73,12 @@ impl<'a> Worker<'a> {
         environment
             .entry("TMPDIR".to_owned())
             .or_insert_with(|| temporary.to_string_lossy().into_owned());
-        let inputs = Inputs::attach(&blueprint.declared.form, &own.0, &mut environment)
+        let inputs = blueprint
+            .declared
+            .form
+            .is_python_function()
+            .then(|| Inputs::attach(&own.0, &mut environment))
+            .transpose()
             .context("cannot make a worker's list of inputs")?;
 
         let (channel, attachment) =
