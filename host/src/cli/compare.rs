@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use super::Exit;
 use super::exit::WrongUsage;
 use super::options::{Output, OutputDir};
-use crate::compare::{Comparison, read, unfinished};
+use crate::compare::{Comparison, read};
 use crate::{export, terminal};
 
 /// Find regressions: between two sets of results, or against one implementation within a run
@@ -43,22 +43,18 @@ enum Format {
 impl Compare {
     pub fn execute(self, output: Output) -> Result<Exit> {
         let base = self.base.as_deref().unwrap_or(Path::new("."));
-        let (mut comparison, paths) = match (&self.baseline, &self.new) {
+        let (mut comparison, caveats) = match (&self.baseline, &self.new) {
             (Some(baseline), _) => {
-                let path = self.one_run(base);
-                (Comparison::against(&read(&path)?, baseline, self.threshold)?, vec![path])
+                let (results, caveat) = read(&self.one_run(base))?;
+                (Comparison::against(&results, baseline, self.threshold)?, [caveat, None])
             }
-            (None, Some(new)) => (
-                Comparison::between(&read(base)?, &read(new)?, self.threshold),
-                vec![base.to_owned(), new.clone()],
-            ),
+            (None, Some(new)) => {
+                let ((base, of_base), (new, of_new)) = (read(base)?, read(new)?);
+                (Comparison::between(&base, &new, self.threshold), [of_base, of_new])
+            }
             (None, None) => Err(WrongUsage("name BASE and NEW, or a --baseline".to_owned()))?,
         };
-        for path in paths {
-            if let Some(caveat) = unfinished(&path)? {
-                comparison.fail_as_unfinished(&caveat);
-            }
-        }
+        caveats.iter().flatten().for_each(|caveat| comparison.fail_as_unfinished(caveat));
         let text = || match self.format {
             Format::Text => terminal::comparison(&comparison),
             Format::Markdown => export::comparison(&comparison),

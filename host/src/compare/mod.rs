@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 pub use change::{Change, Verdict};
-pub use rows::{BadInput, read, unfinished};
+pub use rows::{BadInput, read};
 pub use side::{Results, Side};
 
 use crate::results::statistics::Family;

@@ -11,7 +11,7 @@ use serde::Deserialize;
 use super::side::{Configuration, Results, Side};
 use crate::manifest::{Direction, Ranking};
 use crate::record::{Failure, Quality, Status};
-use crate::results::Row;
+use crate::results::{Row, Tally};
 use crate::store::Store;
 
 #[derive(Debug, thiserror::Error)]
@@ -55,8 +55,9 @@ impl Line {
     }
 }
 
-/// `path` is an output directory, a folder with a `.metewand`, or a file of JSON lines.
-pub fn read(path: &Path) -> Result<Results> {
+/// `path` is an output directory, a folder with a `.metewand`, or a file of JSON lines. With the
+/// results comes the caveat of a run that has not finished, which an export cannot tell.
+pub fn read(path: &Path) -> Result<(Results, Option<String>)> {
     // Rows may have been sorted, so a curve is whole only when all have been read.
     let mut curves = indexmap::IndexMap::<_, Vec<Line>>::new();
     let mut results = Results::new();
@@ -73,36 +74,32 @@ pub fn read(path: &Path) -> Result<Results> {
             curves.entry((line.run_id.clone(), line.attempt_id.clone())).or_default().push(line)
         }
     };
-    if path.is_dir() {
-        from_store(path, take)?
+    let caveat = if path.is_dir() {
+        from_store(path, take)?.caveat()
     } else {
-        from_file(path, take)?
-    }
+        from_file(path, take)?;
+        None
+    };
     for mut curve in curves.into_values() {
         curve.sort_by_key(|line| line.point);
         add(&curve);
     }
     results.values_mut().for_each(Side::sort);
-    Ok(results)
+    Ok((results, caveat))
 }
 
-/// Says so if `path` holds a run that has not finished. An export cannot tell.
-pub fn unfinished(path: &Path) -> Result<Option<String>> {
-    if path.is_dir() { crate::results::unfinished(&open(path)?) } else { Ok(None) }
-}
-
-fn open(dir: &Path) -> Result<Store> {
+fn from_store(dir: &Path, mut take: impl FnMut(Line)) -> Result<Tally> {
     let within = dir.join(".metewand");
-    Store::open(if within.is_dir() { &within } else { dir })
-}
-
-fn from_store(dir: &Path, mut take: impl FnMut(Line)) -> Result<()> {
-    open(dir)?.visit(|series, stored| {
+    let store = Store::open(if within.is_dir() { &within } else { dir })?;
+    let mut tally = Tally::begin(&store)?;
+    store.visit(|series, stored| {
+        tally.counts.done.add(stored.attempt.outcome.status());
         Row::all(series, &stored).try_for_each(|row| {
             take(serde_json::from_slice(&serde_json::to_vec(&row)?)?);
             Ok(())
         })
-    })
+    })?;
+    Ok(tally)
 }
 
 fn from_file(path: &Path, mut take: impl FnMut(Line)) -> Result<(), BadInput> {

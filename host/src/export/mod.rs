@@ -14,7 +14,7 @@ use anyhow::Result;
 
 pub use markdown::comparison;
 
-use crate::results::{Group, Row, Summary, unfinished};
+use crate::results::{Group, Row, Summary, Tally};
 use crate::store::Store;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -59,12 +59,13 @@ fn each_row(store: &Store, mut visitor: impl FnMut(&Row) -> Result<()>) -> Resul
 }
 
 fn groups(store: &Store) -> Result<Vec<Group>> {
-    let mut summary = Summary::default();
+    let (mut tally, mut summary) = (Tally::begin(store)?, Summary::default());
     store.visit(|series, stored| {
+        tally.counts.done.add(stored.attempt.outcome.status());
         summary.add(series, &stored);
         Ok(())
     })?;
-    let (mut groups, caveat) = (summary.finish(), unfinished(store)?);
+    let (mut groups, caveat) = (summary.finish(), tally.caveat());
     groups.iter_mut().for_each(|group| group.notes.extend(caveat.clone()));
     Ok(groups)
 }

@@ -13,27 +13,27 @@ use serde_json::json;
 
 pub use page::OPENING;
 
-use crate::results::{Counts, Summary, Tally, legend, unfinished};
+use crate::results::{Summary, Tally, legend};
 use crate::store::Store;
 use failures::Failures;
 use provenance::Provenance;
 
 pub fn html(store: &Store) -> Result<String> {
-    let (mut done, mut summary) = (Counts::default(), Summary::detailed());
+    let (mut tally, mut summary) = (Tally::begin(store)?, Summary::detailed());
     let (mut failures, mut provenance) = (Failures::default(), Provenance::default());
     store.visit(|series, stored| {
-        done.add(stored.attempt.outcome.status());
+        tally.counts.done.add(stored.attempt.outcome.status());
         summary.add(series, &stored);
         provenance.add(series, &stored);
         failures.add(series, stored);
         Ok(())
     })?;
-    let groups = summary.finish();
+    let (groups, done) = (summary.finish(), tally.counts.done);
 
-    let mut caveats = Vec::from_iter(unfinished(store)?);
+    let mut caveats = Vec::from_iter(tally.caveat());
     let (shown, curves) = comparisons::groups(&groups, &mut caveats)?;
     let mut data = json!({
-        "benchmark": Tally::begin(store)?.benchmark,
+        "benchmark": tally.benchmark,
         "attempts": done.total(),
         "outcomes": done.in_words(),
         "went_wrong": done.failed + done.invalid,

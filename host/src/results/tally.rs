@@ -97,14 +97,12 @@ impl Counts {
     }
 }
 
-/// What to say wherever the results of a run that has not finished are used.
+/// [`Tally::caveat`], for one who does not read the attempts. A finished run's are not counted.
 pub fn unfinished(store: &Store) -> Result<Option<String>> {
     if Tally::begin(store)?.state == State::Finished {
         return Ok(None);
     }
-    let Tally { state, counts: Planned { planned, done }, .. } = Tally::of(store)?;
-    let done = done.total();
-    Ok(Some(format!("The run is incomplete ({state}): {done} of {planned} attempts are here.")))
+    Ok(Tally::of(store)?.caveat())
 }
 
 impl Tally {
@@ -127,6 +125,14 @@ impl Tally {
             Ok(())
         })?;
         Ok(tally)
+    }
+
+    /// What to say wherever the results of a run that has not finished are used.
+    pub fn caveat(&self) -> Option<String> {
+        let (state, planned, done) = (&self.state, self.counts.planned, self.counts.done.total());
+        (*state != State::Finished).then(|| {
+            format!("The run is incomplete ({state}): {done} of {planned} attempts are here.")
+        })
     }
 
     pub fn add(&mut self, series: &Series, stored: &Stored) {
