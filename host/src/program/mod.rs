@@ -100,14 +100,14 @@ impl Served for Adapter {
 
 impl Adapter {
     fn set_up(&mut self, request: &PrepareRequest) -> WorkerResult<EmptyResponse> {
-        self.setup.emptied()?;
+        self.setup.empty()?;
         let arguments =
             self.arguments(&self.brief.program.setup.clone().unwrap_or_default(), request)?;
         execution::run(&arguments, std::io::stderr().into(), &[0]).map(|_| EmptyResponse {})
     }
 
     fn prepare(&mut self, request: &PrepareRequest) -> WorkerResult<EmptyResponse> {
-        self.result.emptied()?;
+        self.result.empty()?;
         self.state = State::Prepared(
             self.arguments(&self.brief.program.arguments.clone(), request)?,
             File::create(&self.stdout)?,

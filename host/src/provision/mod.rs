@@ -11,7 +11,7 @@ mod interpreter;
 mod mentions;
 mod pin;
 mod script;
-mod seen_files;
+pub mod seen_files;
 mod workshop;
 
 use std::path::{Path, PathBuf};
@@ -22,7 +22,6 @@ use crate::store::Store;
 use crate::system::Signals;
 pub use download::fetch;
 pub use pin::{Pin, Pins};
-pub use seen_files::SeenFiles;
 pub use workshop::{Commission, Workshop};
 
 /// What provisioning borrows from the run.

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use super::executable::Search;
 use super::interpreter::Interpreter;
 use super::workshop::Ready;
-use super::{Commission, SeenFiles, Workshop};
+use super::{Commission, Workshop, seen_files};
 use crate::record::{Definition, Fault, PluginRecord, Tree, identity};
 use crate::worker::{Halt, Halted, Secrets, variables};
 
@@ -118,7 +118,7 @@ impl Workshop<'_, '_> {
             sources,
         };
         let seen_files_key = identity(&definition);
-        definition.installed.extend(SeenFiles::changed(seen_files_key, store)?);
+        definition.installed.extend(seen_files::changed(seen_files_key, store)?);
         Ok(Pin {
             definition,
             seen_files_key,

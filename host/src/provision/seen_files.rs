@@ -1,5 +1,6 @@
 //! The files that a worker has been seen to use as it ran: shared libraries, and the inputs that it
-//! tells of. No reading of its sources beforehand finds them all.
+//! tells of. No reading of its sources beforehand finds them all. Each `key` here is the worker's
+//! identity apart from them.
 
 use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
@@ -21,62 +22,53 @@ static RECORDING: Mutex<()> = Mutex::new(());
 /// They change by themselves.
 const KERNELS_OWN: [&str; 2] = ["/proc", "/sys"];
 
-/// Those of the worker with this identity apart from them.
-pub struct SeenFiles(pub Digest);
-
-impl SeenFiles {
-    /// Looks at each anew, and gives what belongs in the worker's identity.
-    pub fn changed(key: Digest, store: &Store) -> Result<Installed> {
-        let mut seen: SeenStamps = store.recall(Memo::SeenFiles, key)?.unwrap_or_default();
-        let before = seen.changed.clone();
-        for (path, then) in &mut seen.loaded {
-            let now = stamp(Path::new(path));
-            if std::mem::replace(then, now) != now {
-                seen.changed.insert(path.clone(), now);
-            }
-        }
-        if seen.changed != before {
-            store.remember(Memo::SeenFiles, key, &seen)?;
-        }
-        Ok(seen.changed)
-    }
-
-    /// One that has changed `since` may not be what was loaded, and matches no stamp.
-    pub fn as_loaded(path: &Path, since: SystemTime) -> Digest {
-        let is_older = path.symlink_metadata().is_ok_and(|file| {
-            let changed = Duration::new(file.ctime() as u64, file.ctime_nsec() as u32);
-            since.duration_since(UNIX_EPOCH).is_ok_and(|since| changed <= since)
-        });
-        if is_older || !path.exists() { stamp(path) } else { SeenStamps::in_doubt() }
-    }
-
-    /// `since` is when the process that used them began.
-    pub fn add(
-        &self,
-        used: impl Iterator<Item = PathBuf>,
-        since: SystemTime,
-        store: &Store,
-    ) -> Result<()> {
-        let mut used = used.peekable();
-        if used.peek().is_none() {
-            return Ok(());
-        }
-        let _alone = RECORDING.lock().unwrap_or_else(PoisonError::into_inner);
-        let mut seen: SeenStamps = store.recall(Memo::SeenFiles, self.0)?.unwrap_or_default();
-        let known = seen.loaded.len();
-        for file in used.filter(|path| can_be_an_input(path)) {
-            // An upgrade may leave this file be, and point the name that was loaded at another.
-            for path in links_to(&file).chain([file.clone()]) {
-                let name = path.to_string_lossy().into_owned();
-                seen.loaded.entry(name).or_insert_with(|| Self::as_loaded(&path, since));
-            }
-        }
-        if seen.loaded.len() > known {
-            store.remember(Memo::SeenFiles, self.0, &seen)
-        } else {
-            Ok(())
+/// Looks at each anew, and gives what belongs in the worker's identity.
+pub fn changed(key: Digest, store: &Store) -> Result<Installed> {
+    let mut seen: SeenStamps = store.recall(Memo::SeenFiles, key)?.unwrap_or_default();
+    let before = seen.changed.clone();
+    for (path, then) in &mut seen.loaded {
+        let now = stamp(Path::new(path));
+        if std::mem::replace(then, now) != now {
+            seen.changed.insert(path.clone(), now);
         }
     }
+    if seen.changed != before {
+        store.remember(Memo::SeenFiles, key, &seen)?;
+    }
+    Ok(seen.changed)
+}
+
+/// One that has changed `since` may not be what was loaded, and matches no stamp.
+pub fn as_loaded(path: &Path, since: SystemTime) -> Digest {
+    let is_older = path.symlink_metadata().is_ok_and(|file| {
+        let changed = Duration::new(file.ctime() as u64, file.ctime_nsec() as u32);
+        since.duration_since(UNIX_EPOCH).is_ok_and(|since| changed <= since)
+    });
+    if is_older || !path.exists() { stamp(path) } else { SeenStamps::in_doubt() }
+}
+
+/// `since` is when the process that used them began.
+pub fn add(
+    key: Digest,
+    used: impl Iterator<Item = PathBuf>,
+    since: SystemTime,
+    store: &Store,
+) -> Result<()> {
+    let mut used = used.peekable();
+    if used.peek().is_none() {
+        return Ok(());
+    }
+    let _alone = RECORDING.lock().unwrap_or_else(PoisonError::into_inner);
+    let mut seen: SeenStamps = store.recall(Memo::SeenFiles, key)?.unwrap_or_default();
+    let known = seen.loaded.len();
+    for file in used.filter(|path| can_be_an_input(path)) {
+        // An upgrade may leave this file be, and point the name that was loaded at another.
+        for path in links_to(&file).chain([file.clone()]) {
+            let name = path.to_string_lossy().into_owned();
+            seen.loaded.entry(name).or_insert_with(|| as_loaded(&path, since));
+        }
+    }
+    if seen.loaded.len() > known { store.remember(Memo::SeenFiles, key, &seen) } else { Ok(()) }
 }
 
 /// A file that was looked for in vain is one too.

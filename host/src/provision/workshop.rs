@@ -8,7 +8,7 @@ use metewand_protocol::{Digest, json::Object};
 
 use super::executable::{Finder, Resolved, Search};
 use super::installed::Surveyed;
-use super::{Notice, SeenFiles, Site, environments};
+use super::{Notice, Site, environments};
 use crate::manifest::{self, Form, Language, Program};
 use crate::plugins::Adapters;
 use crate::record::{Failure, Fault, Phase, PluginRecord, Tree};
@@ -97,7 +97,6 @@ impl<'a, 'w> Workshop<'a, 'w> {
             private: self.site.private.to_vec(),
             threads: commission.threads,
             memory_limit: commission.memory_limit,
-            seen_files: SeenFiles(pin.seen_files_key),
             declared,
             pin,
         })

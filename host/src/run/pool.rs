@@ -10,6 +10,7 @@ use metewand_protocol::{Digest, Role};
 use super::sources::Sources;
 use super::{Event, Run};
 use crate::manifest::Key;
+use crate::provision::seen_files;
 use crate::record::{Failure, Fault, Log, Phase};
 use crate::system::Seat;
 use crate::worker::{Blueprint, Halt, Halted, Place, Worker};
@@ -153,7 +154,12 @@ impl<'a> Pool<'a> {
         let used = worker.take_files()?.into_iter();
         let outside =
             used.filter(|path| path.is_absolute() && !path.starts_with(self.run.scratch.root()));
-        worker.blueprint.seen_files.add(outside, worker.launched_at, self.run.store)
+        seen_files::add(
+            worker.blueprint.pin.seen_files_key,
+            outside,
+            worker.launched_at,
+            self.run.store,
+        )
     }
 
     /// Ends a worker, by `shutdown` if it `is_sound`. Its work is done and judged by then, so

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::manifest::Benchmark;
 use crate::plan::Share;
-use crate::provision::{Pins, SeenFiles};
+use crate::provision::{Pins, seen_files};
 use crate::run::{Dispatch, Order};
 use crate::store::Store;
 use crate::system::remove_tree;
@@ -206,7 +206,7 @@ fn merge(store: &Store, task: usize, files: &TaskFiles, made: SystemTime) -> Res
     }
     let theirs = Store::peek(&files.store)?;
     theirs.verify()?;
-    store.absorb(&theirs, Some(&|path| SeenFiles::as_loaded(Path::new(path), made))).map(drop)
+    store.absorb(&theirs, Some(&|path| seen_files::as_loaded(Path::new(path), made))).map(drop)
 }
 
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {

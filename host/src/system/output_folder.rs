@@ -48,13 +48,13 @@ impl OutputFolder {
         Ok((&mut self.held.insert((dir, now)).0, now))
     }
 
-    /// Gives its path, once it exists and is empty.
-    pub fn emptied(&mut self) -> io::Result<&Path> {
+    /// Makes it if it is not there.
+    pub fn empty(&mut self) -> io::Result<()> {
         if self.remove_entries().is_err() {
             remove_tree(&self.path)?;
             DirBuilder::new().recursive(true).mode(0o700).create(&self.path)?;
         }
-        Ok(&self.path)
+        Ok(())
     }
 
     fn remove_entries(&mut self) -> io::Result<()> {

@@ -9,7 +9,7 @@ use metewand_protocol::{Digest, Role};
 use super::Secrets;
 use crate::manifest;
 use crate::plugins::Adapters;
-use crate::provision::{Pin, SeenFiles};
+use crate::provision::Pin;
 use crate::record::Tree;
 use crate::store::Store;
 use crate::system::private_folder;
@@ -28,7 +28,6 @@ pub struct Blueprint<'a> {
     pub private: Vec<PathBuf>,
     pub threads: usize,
     pub memory_limit: Option<u64>,
-    pub seen_files: SeenFiles,
 }
 
 impl Blueprint<'_> {

@@ -143,7 +143,7 @@ impl<'a> Worker<'a> {
     /// Its output folder, empty, as a request spells it.
     pub fn assign_output(&mut self) -> anyhow::Result<String> {
         let path = self.output.path().to_string_lossy().into_owned();
-        self.output.emptied().with_context(|| format!("cannot empty {path}"))?;
+        self.output.empty().with_context(|| format!("cannot empty {path}"))?;
         Ok(path)
     }
 

@@ -34,7 +34,9 @@ fn with_included(line: &str, dir: &Path, seen: &mut HashSet<PathBuf>) -> Vec<Str
             .find(|file| file.is_file())
         && file.canonicalize().is_ok_and(|file| seen.insert(file))
     {
-        let text = decoded(&fs::read(&file).unwrap_or_default());
+        let bytes = fs::read(&file).unwrap_or_default();
+        // Like uv, this follows a byte-order mark: PowerShell writes `pip freeze` in UTF-16.
+        let (text, ..) = encoding_rs::UTF_8.decode(&bytes);
         let included = text
             .split(['\n', '\r'])
             .map(|line| [" #", "\t#"].iter().fold(line, |line, mark| before(line, mark)).trim())
@@ -43,17 +45,6 @@ fn with_included(line: &str, dir: &Path, seen: &mut HashSet<PathBuf>) -> Vec<Str
         lines.extend(included.flat_map(|line| with_included(line, folder, seen)));
     }
     lines
-}
-
-/// uv takes UTF-16 too, in which PowerShell writes the output of `pip freeze`.
-fn decoded(bytes: &[u8]) -> String {
-    let (unit, rest): (fn([u8; 2]) -> u16, _) = match bytes {
-        [0xff, 0xfe, rest @ ..] => (u16::from_le_bytes, rest),
-        [0xfe, 0xff, rest @ ..] => (u16::from_be_bytes, rest),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => return String::from_utf8_lossy(rest).into_owned(),
-    };
-    let units: Vec<_> = rest.chunks_exact(2).map(|pair| unit([pair[0], pair[1]])).collect();
-    String::from_utf16_lossy(&units)
 }
 
 fn before<'a>(text: &'a str, mark: &str) -> &'a str {
