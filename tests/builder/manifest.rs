@@ -48,6 +48,7 @@ pub fn complete(manifest: &str) -> String {
     let mut root: Table = manifest.parse().unwrap();
     root.entry("name").or_insert("test".into());
     table(&mut root, "run").entry("repetitions").or_insert(1.into());
+    table(&mut root, "run").entry("reuse").or_insert(true.into());
     for dataset in entries(&mut root, "datasets", "numbers") {
         if !dataset.contains_key("files") && !dataset.contains_key("source") {
             default_command(dataset);

@@ -75,7 +75,7 @@ impl Bench {
     }
 
     /// Writes a manifest, supplying what it leaves out: a name, one each of dataset, problem and
-    /// implementation, `worker.py` as each command, and a single repetition.
+    /// implementation, `worker.py` as each command, a single repetition, and `reuse = true`.
     pub fn write(&self, manifest: &str) {
         self.write_verbatim(&manifest::complete(manifest));
     }

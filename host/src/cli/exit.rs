@@ -6,7 +6,7 @@ use super::Output;
 use crate::manifest::WrongManifest;
 use crate::plan::NothingSelected;
 use crate::results::NoSuchAttempt;
-use crate::run::Interrupted;
+use crate::run::{CostlyRerun, Interrupted};
 use crate::scaffold::CannotScaffold;
 use crate::store::{NoResults, is_lack_of_room};
 use crate::terminal;
@@ -42,6 +42,7 @@ impl Exit {
         let is_usage = error.is::<WrongManifest>()
             || error.is::<WrongUsage>()
             || error.is::<NothingSelected>()
+            || error.is::<CostlyRerun>()
             || error.is::<NoResults>()
             || error.is::<crate::compare::BadInput>()
             || error.is::<NoSuchAttempt>()

@@ -73,6 +73,7 @@ enum Command {
     #[command(name = crate::program::COMMAND, hide = true)]
     ServeProgram {
         brief: String,
+        folder: std::path::PathBuf,
     },
 }
 
@@ -104,7 +105,9 @@ pub fn main() -> ExitCode {
         Command::Scaffold(command) => command.execute(output),
         Command::Status(command) => command.execute(output),
         Command::Explain(command) => command.execute(output),
-        Command::ServeProgram { brief } => crate::program::serve(&brief).map(|()| Exit::Success),
+        Command::ServeProgram { brief, folder } => {
+            crate::program::serve(&brief, &folder).map(|()| Exit::Success)
+        }
         Command::Export(command) => command.execute(),
     };
     ExitCode::from(done.unwrap_or_else(|error| Exit::report(&error, output)) as u8)

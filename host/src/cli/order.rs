@@ -9,7 +9,7 @@ use super::exit::WrongUsage;
 use super::options::{ManifestOptions, OutputDir};
 use crate::plan::{Plan, Selection, Shard};
 use crate::plugins::Lineup;
-use crate::run::Order;
+use crate::run::{Order, Reuse};
 
 #[derive(Args)]
 pub struct OrderOptions {
@@ -24,8 +24,11 @@ pub struct OrderOptions {
     /// Only these implementations, by name or glob
     #[arg(short, long, value_name = "NAME")]
     implementation: Vec<String>,
-    /// Build, materialize and measure again. The earlier run is kept
+    /// Keep the attempts of earlier runs where nothing tracked has changed
     #[arg(long)]
+    reuse: bool,
+    /// Start over, even if the last run is unfinished or took long. Earlier runs stay readable
+    #[arg(long, conflicts_with = "reuse")]
     fresh: bool,
     /// Only the I-th of N shares of the plan, from 1. `merge` joins them
     #[arg(long, value_name = "I/N")]
@@ -53,7 +56,14 @@ impl OrderOptions {
             .refuse_any(Vec::from_iter(benchmark.overcrowding().filter(|_| !self.slurm)))?;
         let share = self.shard.map(|shard| shard.of(plan.work(selection)));
         let order = Order {
-            fresh: self.fresh,
+            reuse: match benchmark.reuse {
+                _ if self.fresh => Reuse::Never,
+                _ if self.reuse => Reuse::Always,
+                Some(true) => Reuse::Always,
+                Some(false) => Reuse::ToFinish,
+                None => Reuse::Unstated,
+            },
+            shard: self.shard.map(|shard| shard.to_string()),
             overrides: self.manifest.set.iter().map(|set| set.text.clone()).collect(),
             git_commit: crate::system::git_commit(&benchmark.dir),
             share: share.as_ref(),

@@ -18,7 +18,7 @@ use crate::terminal::{self, Progress};
 /// Failures beyond these are left to `status`.
 const MOST_FAILURES: usize = 10;
 
-/// Measure what is not yet measured, then print the comparison
+/// Measure the benchmark, then print the comparison
 #[derive(Args)]
 pub struct Run {
     #[command(flatten)]
@@ -42,6 +42,8 @@ impl Run {
             // The store comes first, so that nothing is shown as finished before it is kept.
             let (mut recorder, mut progress) = (Recorder::new(&store), Progress::default());
             if !self.order.slurm {
+                let order = &order.continuing(dir, false)?;
+                order.protect_costly_attempts(dir)?;
                 run::run(order, &store, &mut [&mut recorder, &mut progress])?;
             } else if !slurm::run(order, &store, self.detach, &mut [&mut recorder, &mut progress])?
             {

@@ -6,6 +6,7 @@ use super::evidence::Evidence;
 use super::side::{Configuration, vary};
 use super::{Match, Side};
 use crate::results::Counts;
+use crate::results::draws::Kind;
 use crate::results::statistics::{Family, Test};
 
 #[derive(Serialize)]
@@ -16,8 +17,11 @@ pub struct Change {
     pub reason: Option<String>,
     pub base_counts: Option<Counts>,
     pub new_counts: Option<Counts>,
-    /// In nanoseconds, of the solved attempts.
+    /// In nanoseconds, of the solved attempts: of later calls where there are any.
     pub time: Option<Evidence>,
+    pub first_call_time: Option<Evidence>,
+    /// Whether first calls differ from later ones on either side.
+    pub first_calls_differ: bool,
     pub metric_name: Option<String>,
     pub metric: Option<Evidence>,
 }
@@ -34,10 +38,11 @@ pub enum Verdict {
     Worse,
     Missing,
     Incomparable,
-    #[strum(to_string = "too few to decide")]
-    TooFew,
-    /// It looks worse by more than the threshold, but so might noise.
-    #[strum(to_string = "worse but within noise")]
+    /// As `Unproven`, but it looks more than twice as bad.
+    #[strum(to_string = "over twofold but unproven")]
+    Suspect,
+    /// A regression is neither shown nor ruled out.
+    #[strum(to_string = "cannot tell")]
     Unproven,
     /// On both sides.
     Unsolved,
@@ -48,7 +53,7 @@ pub enum Verdict {
 
 impl Verdict {
     pub fn fails(self) -> bool {
-        self <= Self::TooFew
+        self <= Self::Suspect
     }
 
     /// Whether it passes without showing that all is well.
@@ -59,7 +64,7 @@ impl Verdict {
 
 impl Change {
     /// With the verdict that needs no statistics.
-    pub(super) fn new(sides: &Match) -> Self {
+    pub(super) fn new(sides: &Match, threshold: f64, is_apart: bool) -> Self {
         let bare = |side: &Side, verdict| Self {
             configuration: side.configuration.clone(),
             verdict,
@@ -67,6 +72,8 @@ impl Change {
             base_counts: None,
             new_counts: None,
             time: None,
+            first_call_time: None,
+            first_calls_differ: false,
             metric_name: side.ranking.as_ref().map(|ranking| ranking.metric.clone()),
             metric: None,
         };
@@ -87,12 +94,19 @@ impl Change {
             Match::Both(base, new) => {
                 let mixture = mixture(base, new);
                 let (verdict, reason) = standing(base, new, mixture);
+                let time = |kind| {
+                    Evidence::of_time(base, new, kind, threshold, is_apart)
+                        .filter(|_| mixture.is_none())
+                };
+                let has_both_kinds = base.times.has_both_kinds || new.times.has_both_kinds;
                 Self {
                     reason,
                     base_counts: Some(base.counts),
                     new_counts: Some(new.counts),
-                    time: Evidence::of_time(base, new).filter(|_| mixture.is_none()),
-                    metric: Evidence::of_metric(base, new).filter(|_| mixture.is_none()),
+                    time: time(Kind::Typical),
+                    first_call_time: time(Kind::First).filter(|_| has_both_kinds),
+                    first_calls_differ: base.times.kinds_differ || new.times.kinds_differ,
+                    metric: Evidence::of_metric(base, new, threshold).filter(|_| mixture.is_none()),
                     ..bare(new, verdict)
                 }
             }
@@ -100,17 +114,42 @@ impl Change {
     }
 
     pub(super) fn tests(&self) -> impl Iterator<Item = Test> {
-        [&self.time, &self.metric].into_iter().filter_map(|evidence| evidence.as_ref()?.test)
+        let all = [&self.time, &self.first_call_time, &self.metric];
+        all.into_iter().filter_map(|evidence| evidence.as_ref()?.test)
     }
 
-    pub(super) fn judge(&mut self, worse: &Family, better: &Family, threshold: f64) {
-        for (evidence, graver) in [(&self.time, Verdict::Slower), (&self.metric, Verdict::Worse)] {
-            if let Some(evidence) = evidence {
-                self.verdict = self.verdict.min(evidence.verdict(worse, better, threshold, graver));
-            }
+    pub(super) fn judge(&mut self, worse: &Family, better: &Family) {
+        let quantities = [
+            (&self.time, Verdict::Slower, ""),
+            (&self.first_call_time, Verdict::Slower, FIRST_CALLS),
+            (&self.metric, Verdict::Worse, "in the metric"),
+        ];
+        let verdicts = quantities.into_iter().filter_map(|(evidence, graver, what)| {
+            let evidence = evidence.as_ref()?;
+            let verdict = evidence.verdict(worse, better, graver);
+            // Where the kinds are alike, the more precise later calls speak for both.
+            let counts = what != FIRST_CALLS || self.first_calls_differ || verdict.fails();
+            counts.then_some((verdict, evidence, what))
+        });
+        let gravest = verdicts.min_by_key(|(verdict, ..)| *verdict);
+        let Some((verdict, evidence, what)) = gravest.filter(|it| it.0 < self.verdict) else {
+            return;
+        };
+        let mut words = Vec::from_iter((verdict != Verdict::Worse).then(|| what.to_owned()));
+        if evidence.has_several_seeds() && !evidence.regressed_seeds.is_empty() {
+            let seeds: Vec<_> = evidence.regressed_seeds.iter().map(u32::to_string).collect();
+            words.push(format!("at seed_index {}", seeds.join(", ")));
         }
+        if matches!(verdict, Verdict::Suspect | Verdict::Unproven) {
+            words.push(evidence.remedy(worse.size));
+        }
+        words.extend(self.reason.take());
+        words.retain(|it| !it.is_empty());
+        (self.verdict, self.reason) = (verdict, (!words.is_empty()).then(|| words.join("; ")));
     }
 }
+
+const FIRST_CALLS: &str = "on first calls";
 
 fn standing(base: &Side, new: &Side, mixture: Option<&str>) -> (Verdict, Option<String>) {
     let trend = |count: fn(&Side) -> u64| {
@@ -130,16 +169,17 @@ fn standing(base: &Side, new: &Side, mixture: Option<&str>) -> (Verdict, Option<
 }
 
 fn mixture(base: &Side, new: &Side) -> Option<&'static str> {
-    let seeds = || base.shared_seeds(new);
+    let mut datasets =
+        base.datasets.iter().filter_map(|(seed, it)| Some((it, new.datasets.get(seed)?)));
+    let shares_no_seed =
+        new.times.beside(Kind::Typical, &base.times, Kind::Typical).seeds.is_empty();
     let mixtures = [
         (new.was_let_down && new.counts.ok == 0, "the dataset or the evaluator failed"),
+        (new.left_running && !base.left_running, "it now leaves processes running"),
         (vary(&base.machines, &new.machines), "another kind of machine"),
         (vary(&base.timings, &new.timings), "another `timing`"),
-        (seeds().any(|(base, new)| vary(&base.datasets, &new.datasets)), "other dataset contents"),
-        (
-            base.solved.min(new.solved) > 0 && base.paired(new, |it| &it.times).is_empty(),
-            "no seed solved by both",
-        ),
+        (datasets.any(|(base, new)| vary(base, new)), "other dataset contents"),
+        (base.solved.min(new.solved) > 0 && shares_no_seed, "no seed solved by both"),
     ];
     mixtures.into_iter().find_map(|(applies, mixture)| applies.then_some(mixture))
 }

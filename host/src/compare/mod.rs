@@ -43,7 +43,7 @@ impl Comparison {
             new.get(key).map_or(Match::OnlyBase(base), |new| Match::Both(base, new))
         });
         let added = new.iter().filter(|(key, _)| !base.contains_key(*key));
-        Self::new(known.chain(added.map(|(_, new)| Match::OnlyNew(new))).collect(), threshold)
+        Self::new(known.chain(added.map(|(_, new)| Match::OnlyNew(new))).collect(), threshold, true)
     }
 
     /// Holds the others against one implementation, given by its name or its label in a table.
@@ -70,7 +70,7 @@ impl Comparison {
             let (bases, others): (Vec<_>, Vec<_>) = sides.into_iter().partition(is_baseline);
             held_against(&bases, &others)
         });
-        Ok(Self::new(matches.collect(), threshold))
+        Ok(Self::new(matches.collect(), threshold, false))
     }
 
     /// What was never measured cannot pass.
@@ -81,19 +81,24 @@ impl Comparison {
         self.sentence += &format!(" {caveat}");
     }
 
-    fn new(matches: Vec<Match>, threshold: f64) -> Self {
-        let mut changes: Vec<_> = matches.iter().map(Change::new).collect();
+    /// `is_apart` if the two sides are separate sets of results.
+    fn new(matches: Vec<Match>, threshold: f64, is_apart: bool) -> Self {
+        let mut changes: Vec<_> =
+            matches.iter().map(|it| Change::new(it, threshold, is_apart)).collect();
         let tests = || changes.iter().flat_map(Change::tests);
         let worse = Family::new(tests().map(|test| test.worse));
         let better = Family::new(tests().map(|test| test.better));
-        changes.iter_mut().for_each(|change| change.judge(&worse, &better, threshold));
+        changes.iter_mut().for_each(|change| change.judge(&worse, &better));
         changes.sort_by_key(|change| change.verdict);
         let has_compared = changes.iter().any(|it| it.time.is_some() || it.metric.is_some());
         let counted = |is_told: fn(Verdict) -> bool| -> Vec<_> {
             changes
                 .chunk_by(|a, b| a.verdict == b.verdict)
                 .filter(|alike| is_told(alike[0].verdict))
-                .map(|alike| format!("{} {}", alike.len(), alike[0].verdict))
+                .map(|alike| match alike[0].verdict {
+                    Verdict::Unproven => format!("cannot tell for {}", alike.len()),
+                    verdict => format!("{} {verdict}", alike.len()),
+                })
                 .collect()
         };
         let (failures, doubts) = (counted(Verdict::fails), counted(Verdict::is_open));
@@ -109,14 +114,17 @@ impl Comparison {
         if !doubts.is_empty() {
             sentence += &format!(" Left open: {}.", doubts.join(", "));
         }
-        if changes.iter().any(|change| change.verdict == Verdict::TooFew) {
-            let needed = worse.repetitions_needed();
-            sentence += &format!(
-                " To decide takes at least {needed} repetitions, or for a metric more seeds."
-            );
+        if changes.iter().any(|it| matches!(it.verdict, Verdict::Suspect | Verdict::Unproven)) {
+            sentence += " For more processes, leave `repetitions` out or raise `time_budget`.";
         }
         let passed = has_compared && failures.is_empty();
-        Self { passed, sentence, threshold, notes: notes(&matches), configurations: changes }
+        Self {
+            passed,
+            sentence,
+            threshold,
+            notes: notes(&matches, &changes),
+            configurations: changes,
+        }
     }
 }
 
@@ -154,7 +162,7 @@ fn has_the_same_keys(base: &Side, new: &Side) -> bool {
     base.configuration.implementation_parameters.keys().all(|name| own.contains_key(name))
 }
 
-fn notes(matches: &[Match]) -> Vec<&'static str> {
+fn notes(matches: &[Match], changes: &[Change]) -> Vec<&'static str> {
     let differ = |of: fn(&Side) -> &BTreeSet<String>| {
         matches
             .iter()
@@ -162,8 +170,12 @@ fn notes(matches: &[Match]) -> Vec<&'static str> {
     };
     let notes = [
         (
-            differ(|side| &side.runs),
-            "These times come from different runs, and drift in the machine looks like a change. `--baseline` on one fresh run avoids that.",
+            changes.iter().flat_map(|change| &change.time).any(|time| time.drift > 0.0),
+            "These times come from different runs, so a change counts only beyond the machine's drift: 10%, or threefold if it was busy. `--baseline` on one run is finer.",
+        ),
+        (
+            matches.iter().any(|it| matches!(it, Match::Both(base, new) if base.load.is_busy() || new.load.is_busy())),
+            "The machine was busy. The time that attempts waited for a core is left out.",
         ),
         (
             differ(|side| &side.contracts),

@@ -8,9 +8,10 @@ use anyhow::Result;
 use metewand_protocol::{EvaluationVerdict, json::Object};
 use serde::Deserialize;
 
-use super::side::{Configuration, Results, Side};
+use super::side::{Configuration, Gathering, Results};
 use crate::manifest::{Direction, Ranking};
-use crate::record::{Failure, Quality, Status};
+use crate::record::{Call, Cost, Failure, Nanos, Quality, Status};
+use crate::results::draws::{Source, SourceFields};
 use crate::results::{Row, Tally};
 use crate::store::Store;
 
@@ -25,7 +26,11 @@ pub struct Line {
     pub configuration: Configuration,
     pub attempt_id: String,
     pub run_id: String,
+    pub run_group: Option<String>,
     pub seed_index: u32,
+    /// A table with nulls in this column may have made floats of its numbers.
+    process: Option<f64>,
+    call: Option<Call>,
     pub point: Option<usize>,
     pub dataset_digest: Option<String>,
     pub problem_contract_id: String,
@@ -35,7 +40,14 @@ pub struct Line {
     pub status: Status,
     pub failure: Option<Failure>,
     pub verdict: Option<EvaluationVerdict>,
-    pub time_ns: Option<f64>,
+    time_ns: Option<f64>,
+    cpu_time_ns: Option<f64>,
+    waited_ns: Option<f64>,
+    later_time_ns: Option<f64>,
+    later_cpu_time_ns: Option<f64>,
+    later_waited_ns: Option<f64>,
+    #[serde(default)]
+    pub left_running: bool,
     pub metrics: Option<Object>,
     metric: Option<String>,
     direction: Option<Direction>,
@@ -43,6 +55,26 @@ pub struct Line {
 }
 
 impl Line {
+    pub fn source(&self) -> Source {
+        Source::from(SourceFields {
+            run_id: &self.run_id,
+            run_group: self.run_group.as_deref(),
+            attempt_id: &self.attempt_id,
+            seed_index: self.seed_index,
+            process: self.process.map(|number| number as u64),
+            call: self.call,
+        })
+    }
+
+    /// Of its own call, and of the further ones beside it.
+    pub fn costs(&self) -> [Option<Cost>; 2] {
+        let own = [self.time_ns, self.cpu_time_ns, self.waited_ns];
+        [own, [self.later_time_ns, self.later_cpu_time_ns, self.later_waited_ns]].map(|figures| {
+            let [time, cpu_time, waited] = figures.map(|it| Some(Nanos(it? as u64)));
+            Some(Cost { time: time?, cpu_time, waited })
+        })
+    }
+
     pub fn ranking(&self) -> Option<Ranking> {
         let direction = self.direction.unwrap_or_default();
         Some(Ranking { metric: self.metric.clone()?, direction, target: self.target })
@@ -60,12 +92,11 @@ impl Line {
 pub fn read(path: &Path) -> Result<(Results, Option<String>)> {
     // Rows may have been sorted, so a curve is whole only when all have been read.
     let mut curves = indexmap::IndexMap::<_, Vec<Line>>::new();
-    let mut results = Results::new();
+    let mut sides = indexmap::IndexMap::new();
     let mut add = |lines: &[Line]| {
         if let Some(last) = lines.last().filter(|last| last.status != Status::NotApplicable) {
-            let side = results.entry(last.configuration.clone());
-            side.or_insert_with(|| Side::new(last.configuration.clone(), last.ranking()))
-                .add(lines);
+            let side = sides.entry(last.configuration.clone());
+            side.or_insert_with(|| Gathering::new(last)).add(lines);
         }
     };
     let take = |line: Line| match line.point {
@@ -84,8 +115,7 @@ pub fn read(path: &Path) -> Result<(Results, Option<String>)> {
         curve.sort_by_key(|line| line.point);
         add(&curve);
     }
-    results.values_mut().for_each(Side::sort);
-    Ok((results, caveat))
+    Ok((sides.into_iter().map(|(key, side)| (key, side.finish())).collect(), caveat))
 }
 
 fn from_store(dir: &Path, mut take: impl FnMut(Line)) -> Result<Tally> {

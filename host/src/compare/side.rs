@@ -8,8 +8,9 @@ use serde::{Deserialize, Serialize};
 
 use super::rows::Line;
 use crate::manifest::Ranking;
-use crate::record::{Failure, Label, Status};
-use crate::results::statistics::{Pair, sort};
+use crate::record::{Cost, Failure, Label, Status};
+use crate::results::draws::{Calls, Draws, Source};
+use crate::results::score::Load;
 use crate::results::{Counts, score};
 
 pub type Results = IndexMap<Configuration, Side>;
@@ -39,71 +40,74 @@ pub struct Side {
     pub has_reached_a_target: bool,
     /// Whether the dataset or the evaluator failed, which says nothing of the implementation.
     pub was_let_down: bool,
-    pub seeds: BTreeMap<u32, Seed>,
-    pub runs: BTreeSet<String>,
+    pub left_running: bool,
+    pub load: Load,
+    /// Of the solved attempts, without their waits for a core.
+    pub times: Draws,
+    pub metric: Draws,
+    /// The digests of its dataset at each seed.
+    pub datasets: BTreeMap<u32, BTreeSet<String>>,
     pub machines: BTreeSet<String>,
     pub contracts: BTreeSet<String>,
     pub timings: BTreeSet<String>,
     pub times_writing: BTreeSet<String>,
 }
 
-#[derive(Default)]
-pub struct Seed {
-    /// Of the solved attempts.
-    pub times: Vec<f64>,
-    pub metric: Vec<f64>,
-    pub datasets: BTreeSet<String>,
+/// A side whose rows are still being read.
+pub struct Gathering {
+    side: Side,
+    times: Calls,
+    metric: Calls,
 }
 
-impl Side {
-    pub fn new(configuration: Configuration, ranking: Option<Ranking>) -> Self {
-        Self { configuration, ranking, ..Self::default() }
+impl Gathering {
+    pub fn new(line: &Line) -> Self {
+        let (configuration, ranking) = (line.configuration.clone(), line.ranking());
+        let side = Side { configuration, ranking, ..Side::default() };
+        Self { side, times: Calls::default(), metric: Calls::default() }
     }
 
     /// Takes in the rows of one attempt, which stands or falls with the last.
     pub fn add(&mut self, lines: &[Line]) {
-        let (Some(last), ranking) = (lines.last(), self.ranking.as_ref()) else { return };
-        self.counts.add(last.status);
-        self.was_let_down |=
+        let side = &mut self.side;
+        let (Some(last), ranking) = (lines.last(), side.ranking.as_ref()) else { return };
+        side.counts.add(last.status);
+        side.was_let_down |=
             matches!(last.failure, Some(Failure::DatasetFailed | Failure::EvaluatorFailed));
         if last.status != Status::Ok {
             return;
         }
-        let (seed, quality) =
-            (self.seeds.entry(last.seed_index).or_default(), last.quality(ranking));
+        let (source, quality) = (last.source(), last.quality(ranking));
         if quality.has_reached() != Some(false) {
-            self.solved += 1;
+            side.solved += 1;
             let decisive = score::decisive(lines, |line| line.quality(ranking));
-            seed.times.extend(decisive.and_then(|line| line.time_ns));
+            if let Some([Some(own), later]) = decisive.map(Line::costs) {
+                side.load.add(own);
+                self.times.add(source, unhindered(own), later.map(unhindered));
+            }
         }
-        self.has_reached_a_target |= quality.has_reached() == Some(true);
-        seed.metric.extend(score::metric(quality).filter(|value| value.is_finite()));
-        seed.datasets.extend(last.dataset_digest.clone());
-        self.runs.insert(last.run_id.clone());
-        self.machines.insert(last.machine.clone());
-        self.contracts.insert(last.problem_contract_id.clone());
-        self.timings.insert(last.timing.clone());
-        self.times_writing.extend(last.times_writing.map(|it| it.to_string()));
-    }
-
-    pub fn sort(&mut self) {
-        for seed in self.seeds.values_mut() {
-            sort(&mut seed.times);
-            sort(&mut seed.metric);
+        if let Some(value) = score::metric(quality).filter(|value| value.is_finite()) {
+            self.metric.add(Source { call: None, ..source }, value, None);
         }
+        side.has_reached_a_target |= quality.has_reached() == Some(true);
+        side.left_running |= last.left_running;
+        side.datasets.entry(last.seed_index).or_default().extend(last.dataset_digest.clone());
+        side.machines.insert(last.machine.clone());
+        side.contracts.insert(last.problem_contract_id.clone());
+        side.timings.insert(last.timing.clone());
+        side.times_writing.extend(last.times_writing.map(|it| it.to_string()));
     }
 
-    pub fn shared_seeds<'a>(
-        &'a self,
-        other: &'a Self,
-    ) -> impl Iterator<Item = (&'a Seed, &'a Seed)> {
-        self.seeds.iter().filter_map(|(index, seed)| Some((seed, other.seeds.get(index)?)))
+    pub fn finish(self) -> Side {
+        Side { times: self.times.into_draws(), metric: self.metric.into_draws(), ..self.side }
     }
+}
 
-    pub fn paired<'a>(&'a self, other: &'a Self, of: fn(&Seed) -> &[f64]) -> Vec<Pair<'a>> {
-        let pairs = self.shared_seeds(other).map(|(one, other)| (of(one), of(other)));
-        pairs.filter(|(one, other)| !one.is_empty() && !other.is_empty()).collect()
-    }
+/// The nanoseconds that a call would have taken on an idle machine. Some waits go unseen, such as
+/// those of short-lived threads, so as much again is taken off, though never any CPU time.
+fn unhindered(cost: Cost) -> f64 {
+    let (seen, waited) = (cost.time_without_waiting(), cost.waited.unwrap_or_default().0 as f64);
+    (seen - waited).max(cost.cpu_time.map_or(seen, |time| seen.min(time.0 as f64)))
 }
 
 /// Whether something that ought to be the same throughout both sides is not.

@@ -39,6 +39,22 @@ fn table(title: String, changes: &[&Change]) -> Cells {
     );
     table.column("change", true, times.clone().map(|it| Some(figures::change(it?.change.value))));
     table.intervals(figures::change, times.map(|it| it?.change.interval));
+    let first_calls = all().map(|it| {
+        it.first_call_time
+            .as_ref()
+            .filter(|first| it.first_calls_differ || it.verdict.fails() && first.worsening > 0.0)
+    });
+    table.column(
+        "first call",
+        true,
+        first_calls.clone().map(|it| Some(from_to(figures::time, it?.base, it?.new))),
+    );
+    table.column(
+        "change",
+        true,
+        first_calls.clone().map(|it| Some(figures::change(it?.change.value))),
+    );
+    table.intervals(figures::change, first_calls.map(|it| it?.change.interval));
     table.column(
         metric,
         true,

@@ -7,6 +7,7 @@ use globset::GlobBuilder;
 use metewand_protocol::RelativePath;
 use walkdir::{DirEntry, WalkDir};
 
+use super::external::expand_home;
 use super::{Key, Mistake};
 
 /// The inventory that the host writes for a dataset of fixed files.
@@ -42,6 +43,23 @@ pub fn sources(
         match expand(dir, glob) {
             Ok((base, files)) => found.extend(files.iter().map(|file| plain(&base.join(file)))),
             Err(why) => mistakes.push(key.mistake(why)),
+        }
+    }
+    found
+}
+
+/// The files of an `inputs` list, by absolute paths.
+pub fn inputs(
+    dir: &Path,
+    key: &Key,
+    globs: &[String],
+    mistakes: &mut Vec<Mistake>,
+) -> Vec<PathBuf> {
+    let mut found = Vec::new();
+    for (index, glob) in globs.iter().enumerate() {
+        match expand(dir, &expand_home(glob).to_string_lossy()) {
+            Ok((base, files)) => found.extend(files.iter().map(|file| dir.join(&base).join(file))),
+            Err(why) => mistakes.push(key.join(index).mistake(why)),
         }
     }
     found

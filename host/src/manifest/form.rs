@@ -46,6 +46,10 @@ impl Form {
         matches!(self, Self::Function { function, .. } if function.language == Language::Python)
     }
 
+    pub fn is_program(&self) -> bool {
+        matches!(self, Self::Program(_))
+    }
+
     /// `solving` holds the keys that only an implementation has.
     pub(super) fn new(
         key: &Key,

@@ -54,6 +54,9 @@ pub struct Benchmark {
     pub jobs: usize,
     pub slurm: Slurm,
     pub handshake_timeout: Duration,
+    /// For further rounds and repeated set-ups, in the whole run.
+    pub time_budget: Duration,
+    pub reuse: Option<bool>,
     /// Kept so that later stages can point at a line too.
     pub document: Document,
 }

@@ -12,6 +12,7 @@ use super::worker::{Shared, Written};
 use super::*;
 
 const HANDSHAKE_TIMEOUT: Duration = Duration::from_secs(60);
+const TIME_BUDGET: Duration = Duration::from_secs(10);
 
 pub fn benchmark(
     manifest: syntax::Manifest,
@@ -28,6 +29,7 @@ pub fn benchmark(
     let timing = run.timing.unwrap_or_default();
     let handshake_timeout =
         duration(&run_key.join("handshake_timeout"), &run.handshake_timeout, &mut mistakes);
+    let time_budget = duration(&run_key.join("time_budget"), &run.time_budget, &mut mistakes);
     let mut resolver = Resolver {
         settings: Settings::default().overridden(&run_key, &run.settings, timing, &mut mistakes),
         shared: Shared {
@@ -65,6 +67,8 @@ pub fn benchmark(
         timing,
         jobs: run.jobs.unwrap_or(1),
         handshake_timeout: handshake_timeout.unwrap_or(HANDSHAKE_TIMEOUT),
+        time_budget: time_budget.unwrap_or(TIME_BUDGET),
+        reuse: run.reuse,
         document,
     };
     Ok((benchmark, mistakes))

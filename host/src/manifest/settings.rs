@@ -9,12 +9,17 @@ use super::{Key, Mistake, Timing, syntax};
 
 #[derive(Clone, Copy, serde::Deserialize, serde::Serialize)]
 pub struct Settings {
+    /// The least, if `is_automatic`.
     pub repetitions: u32,
+    /// Whether the manifest leaves `repetitions` out.
+    pub is_automatic: bool,
     pub warmup: u32,
     pub timeout: Option<Duration>,
     pub memory: Option<u64>,
     pub max_time: Duration,
     pub max_steps: u64,
+    /// Whether the manifest sets `max_time` or `max_steps`.
+    pub has_curve_budget: bool,
     pub threads: usize,
     pub takes_all_cores: bool,
     pub reuse_workers: bool,
@@ -24,6 +29,8 @@ impl Default for Settings {
     fn default() -> Self {
         Self {
             repetitions: 5,
+            is_automatic: true,
+            has_curve_budget: false,
             warmup: 0,
             timeout: None,
             memory: None,
@@ -61,6 +68,10 @@ impl Settings {
         });
         Self {
             repetitions: written.repetitions.unwrap_or(self.repetitions),
+            is_automatic: self.is_automatic && written.repetitions.is_none(),
+            has_curve_budget: self.has_curve_budget
+                || written.max_time.is_some()
+                || written.max_steps.is_some(),
             warmup: written.warmup.unwrap_or(self.warmup),
             timeout: duration(&key.join("timeout"), &written.timeout, mistakes).or(self.timeout),
             max_time: duration(&key.join("max_time"), &written.max_time, mistakes)

@@ -196,6 +196,9 @@ pub struct Worker {
     /// Globs of the files that this worker needs.
     #[serde(default)]
     pub sources: Vec<String>,
+    /// Globs of files outside the benchmark that it reads in place. Under --reuse, a change has it measured again.
+    #[serde(default)]
+    pub inputs: Vec<String>,
     /// A command that builds the worker, in a copy of its sources.
     #[schemars(length(min = 1))]
     pub build: Option<Vec<String>>,
@@ -240,6 +243,10 @@ pub struct Run {
     pub timing: Option<Timing>,
     /// How long a worker may take to start and answer `hello`. Default: "60s".
     pub handshake_timeout: Option<String>,
+    /// What the whole run may spend on further rounds, and on repeating shared set-ups. Default: "10s".
+    pub time_budget: Option<String>,
+    /// With true, as --reuse. With false, always measure again, however long that takes.
+    pub reuse: Option<bool>,
     #[serde(flatten)]
     pub settings: Settings,
 }
@@ -256,7 +263,7 @@ const MOST: u32 = 1_000_000_000;
 
 #[derive(Default, Deserialize, JsonSchema)]
 pub struct Settings {
-    /// Attempts for each configuration and seed. Default: 5.
+    /// Attempts for each configuration and seed. Default: five, then more until the ratios are precise.
     #[schemars(range(min = 1, max = MOST))]
     pub repetitions: Option<u32>,
     /// Unrecorded executions before a configuration's first attempt in each process. Default: 0.

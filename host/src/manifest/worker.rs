@@ -19,7 +19,8 @@ pub struct Worker {
     pub build: Option<Vec<String>>,
     /// Files to copy for it, relative to the manifest.
     pub sources: BTreeSet<String>,
-    /// Files and folders that it names by an absolute path, and so uses where they are.
+    /// Files and folders that it uses where they are: its `inputs`, and those that it names by an
+    /// absolute path.
     pub in_place: BTreeSet<PathBuf>,
     pub environment: Option<Environment>,
     pub env: BTreeMap<String, String>,
@@ -86,7 +87,8 @@ impl Worker {
             }
         }
         let roots = written.env.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
-        let in_place = &in_place | &imports::follow(dir, &mut sources, roots);
+        let mut in_place = &in_place | &imports::follow(dir, &mut sources, roots);
+        in_place.extend(files::inputs(dir, &key.join("inputs"), &written.inputs, mistakes));
 
         check_variables(&key, &written, mistakes);
         let environment = written.environment.as_ref().and_then(|name| {

@@ -10,7 +10,7 @@ use std::ops::Range;
 use metewand_protocol::json::Object;
 
 use crate::manifest::{Benchmark, ParameterSpace, WrongManifest};
-pub use rounds::{Lane, Turn, rounds};
+pub use rounds::{Lane, configuration_order, interleave, passes, repetitions_in};
 pub use seeds::Seeds;
 pub use selection::{NothingSelected, Selection};
 pub use share::{Shard, Share, Work};

@@ -1,75 +1,94 @@
-//! The order of attempts within a comparison. Repetitions are interleaved, so that drift in the
-//! machine hits every implementation alike.
+//! The order of attempts. The repetitions are divided among passes, each of which gets new
+//! processes. Within a pass they are interleaved, so that drift in the machine hits all alike.
 
-/// What one implementation has to do in a comparison.
-pub struct Lane {
-    /// The positions of its configurations. It finishes each group before it starts the next.
-    pub groups: Vec<Vec<usize>>,
-    pub repetitions: u32,
+use std::ops::Range;
+
+use crate::record::identity;
+
+/// More repetitions than this share processes.
+const MOST_PASSES: u32 = 10;
+
+pub fn passes(repetitions: u32) -> u32 {
+    repetitions.min(MOST_PASSES)
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Turn {
-    pub lane: usize,
-    pub configuration: usize,
-    pub repetition: u32,
+/// Which of so many repetitions fall in a pass.
+pub fn repetitions_in(pass: u32, repetitions: u32) -> Range<u32> {
+    let passes = passes(repetitions);
+    let start = |pass: u32| {
+        (u64::from(pass.min(passes)) * u64::from(repetitions)).div_ceil(passes.into()) as u32
+    };
+    start(pass)..start(pass + 1)
 }
 
-/// In each round, a lane has as many attempts as configurations. A round starts one lane later
-/// than the one before, so that no implementation always runs in the wake of a cold start.
-pub fn rounds(lanes: Vec<Lane>) -> impl Iterator<Item = Turn> + Send {
-    let (rounds, count) =
-        (lanes.iter().map(|lane| lane.repetitions as usize).max().unwrap_or(0), lanes.len());
-    let sizes: Vec<usize> =
-        lanes.iter().map(|lane| lane.groups.iter().map(Vec::len).sum()).collect();
-    let mut turns: Vec<_> =
-        lanes.into_iter().enumerate().map(|(position, lane)| turns(position, lane)).collect();
-    let visits =
-        (0..rounds).flat_map(move |round| (0..count).map(move |step| (round + step) % count));
-    visits
-        .flat_map(move |lane| std::iter::repeat_n(lane, sizes[lane]))
-        .filter_map(move |lane| turns[lane].next())
+/// The order in which one process serves so many configurations. They take turns to come first,
+/// where a process is coldest, and after the first pass the others are shuffled.
+pub fn configuration_order(pass: u32, count: usize) -> Vec<usize> {
+    let mut order: Vec<_> = (0..count).collect();
+    if pass > 0 && count > 1 {
+        let lead = pass as usize % count;
+        order.sort_by_cached_key(|&at| (at != lead, identity(&(pass, at))));
+    }
+    order
 }
 
-fn turns(lane: usize, Lane { groups, repetitions }: Lane) -> impl Iterator<Item = Turn> + Send {
-    groups.into_iter().flat_map(move |group| {
-        (0..group.len() * repetitions as usize).map(move |turn| Turn {
-            lane,
-            configuration: group[turn % group.len()],
-            repetition: (turn / group.len()) as u32,
-        })
-    })
+/// One implementation's attempts in one pass over one comparison.
+pub struct Lane<T> {
+    pub attempts: Vec<T>,
+    /// How many of them it makes in each round.
+    pub per_round: usize,
+}
+
+/// Each round starts one lane later than the one before, so that no implementation always runs
+/// in the wake of a cold start. `earlier_rounds` are those of the earlier passes.
+pub fn interleave<T>(lanes: Vec<Lane<T>>, earlier_rounds: usize) -> Vec<T> {
+    let total = lanes.iter().map(|lane| lane.attempts.len()).sum();
+    let mut lanes: Vec<_> =
+        lanes.into_iter().map(|lane| (lane.attempts.into_iter(), lane.per_round.max(1))).collect();
+    let (mut order, mut round, count) = (Vec::with_capacity(total), earlier_rounds, lanes.len());
+    while order.len() < total {
+        for step in 0..count {
+            let (attempts, per_round) = &mut lanes[(round + step) % count];
+            order.extend(attempts.take(*per_round));
+        }
+        round += 1;
+    }
+    order
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn order(lanes: Vec<Lane>) -> Vec<(usize, usize, u32)> {
-        rounds(lanes).map(|turn| (turn.lane, turn.configuration, turn.repetition)).collect()
-    }
-
     #[test]
     fn lanes_alternate_and_a_shorter_one_drops_out() {
-        let lanes = vec![
-            Lane { groups: vec![vec![0, 1]], repetitions: 2 },
-            Lane { groups: vec![vec![0]], repetitions: 3 },
-        ];
-        assert_eq!(
-            order(lanes),
-            [(0, 0, 0), (0, 1, 0), (1, 0, 0), (1, 0, 1), (0, 0, 1), (0, 1, 1), (1, 0, 2)]
-        );
+        let lanes = || {
+            vec![
+                Lane { attempts: "abcd".chars().collect(), per_round: 2 },
+                Lane { attempts: "123".chars().collect(), per_round: 1 },
+            ]
+        };
+        assert_eq!(String::from_iter(interleave(lanes(), 0)), "ab12cd3");
+        assert_eq!(String::from_iter(interleave(lanes(), 1)), "1abcd23");
     }
 
     #[test]
-    fn a_group_is_finished_before_the_next_and_still_interleaves_with_other_lanes() {
-        let lanes = vec![
-            Lane { groups: vec![vec![1], vec![0]], repetitions: 2 },
-            Lane { groups: vec![vec![0]], repetitions: 2 },
-        ];
-        assert_eq!(
-            order(lanes),
-            [(0, 1, 0), (0, 1, 1), (1, 0, 0), (1, 0, 1), (0, 0, 0), (0, 0, 1)]
-        );
+    fn each_repetition_is_in_one_pass_and_up_to_ten_have_their_own() {
+        for repetitions in (1..40).chain([5000]) {
+            let blocks: Vec<_> = (0..12).map(|pass| repetitions_in(pass, repetitions)).collect();
+            assert!(blocks.iter().cloned().flatten().eq(0..repetitions));
+            let used = blocks.iter().filter(|block| !block.is_empty()).count();
+            assert_eq!(used as u32, repetitions.min(10));
+        }
+    }
+
+    #[test]
+    fn configurations_take_turns_to_come_first() {
+        let leads: Vec<_> = (0..4).map(|pass| configuration_order(pass, 3)[0]).collect();
+        assert_eq!(leads, [0, 1, 2, 0]);
+        let mut order = configuration_order(1, 50);
+        assert!(!order[1..].is_sorted());
+        order.sort();
+        assert!(order.into_iter().eq(0..50));
     }
 }

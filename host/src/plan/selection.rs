@@ -5,6 +5,7 @@ use globset::Glob;
 use crate::manifest::{Benchmark, nearest};
 
 /// For each part of the benchmark, by position, whether it is picked.
+#[derive(serde::Serialize)]
 pub struct Selection {
     pub datasets: Vec<bool>,
     pub problems: Vec<bool>,

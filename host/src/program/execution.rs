@@ -6,12 +6,18 @@ use std::time::{Duration, Instant};
 use metewand_plugin_api::Exit;
 use metewand_protocol::{FailureCode, WorkerFailure, json::Object};
 use metewand_runtime::worker_sdk::{WorkerError, WorkerResult};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
 use nix::sys::wait::{WaitPidFlag, WaitStatus, waitpid};
 use serde_json::json;
-use wait4::Wait4;
 
-use crate::system::start_by_fork;
+use crate::system::{await_child, start_by_fork};
 use crate::worker::ending;
+
+/// How long the processes that a program leaves running get to finish its work. One that takes
+/// longer may be a server that never ends.
+const STRAY_WAIT: Duration = Duration::from_secs(1);
+const STRAY_POLL: Duration = Duration::from_micros(500);
 
 #[derive(Clone, Copy)]
 pub struct Ran {
@@ -19,15 +25,37 @@ pub struct Ran {
     exit_code: i32,
     cpu_time: Duration,
     peak_memory_bytes: u64,
+    /// How long its main thread waited for a core.
+    waited: Option<Duration>,
+    left_running: bool,
 }
 
 impl Ran {
+    /// Adds the work that the program left running as it exited, if that ends soon enough.
+    pub fn with_strays(mut self) -> Self {
+        if !has_strays() {
+            return self;
+        }
+        let (start, cpu_before) = (Instant::now(), cpu_time_of_children());
+        while has_strays() && !self.left_running {
+            std::thread::sleep(STRAY_POLL);
+            self.left_running = start.elapsed() > STRAY_WAIT;
+        }
+        if !self.left_running {
+            self.time += start.elapsed();
+            self.cpu_time += cpu_time_of_children().saturating_sub(cpu_before);
+        }
+        self
+    }
+
     /// The kernel's exact figures for a process that is gone before the host could look at it.
     pub fn statistics(self) -> Object {
         let figures = [
             ("exit_code", json!(self.exit_code)),
             ("cpu_time_ns", json!(self.cpu_time.as_nanos() as u64)),
             ("peak_memory_bytes", json!(self.peak_memory_bytes)),
+            ("waited_ns", json!(self.waited.map(|waited| waited.as_nanos() as u64))),
+            ("left_running", json!(self.left_running)),
         ];
         figures.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
     }
@@ -41,16 +69,17 @@ pub fn run(arguments: &[String], stdout: Stdio, exit_codes: &[i32]) -> WorkerRes
     command.args(arguments).stdin(Stdio::null()).stdout(stdout);
     start_by_fork(&mut command);
     let start = Instant::now();
-    let used = command.spawn().and_then(|mut child| child.wait4());
-    let time = start.elapsed();
-    let used =
-        used.map_err(|error| failure(format!("cannot run `{program}`: {error}"), "launch_failed"))?;
+    let ended = command.spawn().and_then(|mut child| await_child(&mut child));
+    let (used, end, waited) = ended
+        .map_err(|error| failure(format!("cannot run `{program}`: {error}"), "launch_failed"))?;
     match (used.status.code(), std::os::unix::process::ExitStatusExt::signal(&used.status)) {
         (Some(exit_code), _) if exit_codes.contains(&exit_code) => Ok(Ran {
-            time,
+            time: end - start,
             exit_code,
             cpu_time: used.rusage.utime + used.rusage.stime,
             peak_memory_bytes: used.rusage.maxrss,
+            waited,
+            left_running: false,
         }),
         (Some(code), _) => {
             Err(failure(format!("`{program}` {}", ending(Exit::Code(code))), "worker_error"))
@@ -70,6 +99,12 @@ fn failure(message: String, kind: &str) -> WorkerError {
         details: Some(Object::from_iter([("failure".to_owned(), json!(kind))])),
     }
     .into()
+}
+
+fn cpu_time_of_children() -> Duration {
+    let used = getrusage(UsageWho::RUSAGE_CHILDREN);
+    let micros = used.map_or(0, |used| (used.user_time() + used.system_time()).num_microseconds());
+    Duration::from_micros(micros.unsigned_abs())
 }
 
 pub fn has_strays() -> bool {

@@ -34,9 +34,9 @@ pub struct Brief {
     pub threads: usize,
 }
 
-pub fn serve(brief: &str) -> anyhow::Result<()> {
+/// `own` is a folder for the program's output, apart from its `TMPDIR`.
+pub fn serve(brief: &str, own: &Path) -> anyhow::Result<()> {
     crate::system::adopt_orphans();
-    let own = std::env::temp_dir();
     let mut adapter = Adapter {
         brief: serde_json::from_str(brief)?,
         result: OutputFolder::at(own.join("result")),
@@ -124,12 +124,13 @@ impl Adapter {
             // It will be no result, and may say what went wrong.
             std::io::copy(&mut File::open(&self.stdout)?, &mut std::io::stderr())?;
         }
-        let ran = ran?;
+        let ran = ran?.with_strays();
         self.state = State::Finished(ran);
         Ok(AdvanceResponse {
             steps_done: 1,
             finished: true,
             implementation_time_ns: ran.time.as_nanos().try_into().ok(),
+            calls: None,
         })
     }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 use metewand_protocol::{Digest, Role};
 use serde::{Deserialize, Serialize};
 
-use super::{Fault, Point, StopReason};
+use super::{Call, Fault, Point, StopReason};
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -21,11 +21,30 @@ pub struct Attempt {
     /// The payload that holds a list of [`Log`]s, if any worker wrote one.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub logs: Option<Digest>,
+    /// The number of the implementation's process within its run, if one was started.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub process: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub call: Option<Call>,
+    /// If the worker timed itself, the number of calls of which the attempt's time is the mean.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub batch_size: Option<u64>,
+    /// Whether processes that a program started were still running long after it had exited.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub left_running: bool,
+    /// What making it again would take, with the start of its process and its evaluation.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub elapsed: Option<Nanos>,
 }
 
 impl Attempt {
     pub fn is_curve(&self) -> bool {
         self.points.first().is_some_and(|point| point.control.is_some())
+    }
+
+    /// The time on its clock at its last point.
+    pub fn solving_time(&self) -> Duration {
+        Duration::from_nanos(self.points.last().map_or(0, |point| point.time.0))
     }
 }
 

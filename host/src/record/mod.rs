@@ -1,6 +1,7 @@
 //! What a run produces and the store keeps. These types, as JSON, are part of the store's format.
 
 mod attempt;
+mod call;
 mod fault;
 mod point;
 mod provenance;
@@ -11,9 +12,10 @@ use metewand_protocol::Digest;
 use serde::Serialize;
 
 pub use attempt::{Attempt, Log, Nanos, Outcome, Status, Stream};
+pub use call::{Call, Cost, first_call_slack, kinds_differ};
 pub use fault::{Failure, Fault, Phase, noun, one_line};
 pub use point::{Point, Quality, StopReason, StoredResult, as_float, from_float};
-pub use provenance::{Definition, Machine, PluginRecord, RunRecord, SeenStamps};
+pub use provenance::{Definition, Invocation, Machine, PluginRecord, RunRecord, SeenStamps};
 pub use series::{Budget, Context, Label, Limits, Series};
 pub use tree::{Dataset, Tree, TreeFile, tree_of};
 

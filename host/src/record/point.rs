@@ -4,7 +4,7 @@ use metewand_protocol::{Digest, EvaluationVerdict, json::Object};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use super::{Failure, Nanos, Outcome};
+use super::{Cost, Failure, Nanos, Outcome};
 use crate::manifest::Ranking;
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
@@ -17,6 +17,9 @@ pub struct Point {
     pub cpu_time: Option<Nanos>,
     /// How long the implementation stood ready without a core, which tells of a busy machine.
     pub waited: Option<Nanos>,
+    /// Beside a first call: the median of the further calls that followed in the same process.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub later: Option<Cost>,
     pub peak_memory: Option<u64>,
     pub verdict: EvaluationVerdict,
     /// Why it is invalid.
@@ -63,6 +66,10 @@ impl StopReason {
 }
 
 impl Point {
+    pub fn cost(&self) -> Cost {
+        Cost { time: self.time, cpu_time: self.cpu_time, waited: self.waited }
+    }
+
     pub fn quality<'a>(&'a self, ranking: Option<&'a Ranking>) -> Quality<'a> {
         Quality { verdict: self.verdict, metrics: &self.metrics, ranking }
     }

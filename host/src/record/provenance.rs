@@ -82,6 +82,29 @@ pub struct RunRecord {
     /// Its own attempts, and those of all shards together.
     pub planned: u64,
     pub whole: u64,
+    /// None for a run whose attempts do not record their processes.
+    pub invocation: Option<Invocation>,
+}
+
+/// What a run was asked for beyond its manifest, and which other runs it belongs with.
+#[derive(Clone, Debug, Deserialize, Serialize)]
+pub struct Invocation {
+    /// Of the parts that `-d`, `-p` and `-i` picked, and the place where they were to run.
+    pub selection: Digest,
+    /// As in `--shard I/N`.
+    pub shard: Option<String>,
+    /// Whether it was asked to keep the attempts of earlier runs.
+    pub reuses: bool,
+    /// The ID of the run that it continues, or else its own.
+    pub origin: String,
+    /// Equal for a run, its resumptions and its shards, which count as one run.
+    pub group: String,
+}
+
+impl RunRecord {
+    pub fn group(&self) -> Option<&str> {
+        Some(&self.invocation.as_ref()?.group)
+    }
 }
 
 #[derive(Clone, Debug, Deserialize, Serialize)]

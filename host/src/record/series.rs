@@ -54,6 +54,9 @@ pub struct Context {
 pub struct Budget {
     pub time: Nanos,
     pub steps: u64,
+    /// Whether the user set it. Such a curve goes on however flat it is.
+    #[serde(default)]
+    pub is_chosen: bool,
 }
 
 /// The limits under which an attempt ran.

@@ -1,6 +1,7 @@
 //! What people and programs get out of the store. Nothing here loads a plugin or runs a worker.
 
 mod diagnosis;
+pub mod draws;
 pub mod figures;
 mod profile;
 mod row;

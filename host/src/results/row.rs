@@ -5,13 +5,14 @@ use serde::Serialize;
 use serde_json::Value;
 
 use crate::manifest::{Direction, Timing};
-use crate::record::{Failure, Fault, Nanos, Point, Series, Status, StopReason};
+use crate::record::{Call, Failure, Fault, Nanos, Point, Series, Status, StopReason};
 use crate::store::Stored;
 
 #[derive(Serialize)]
 pub struct Row<'a> {
     pub attempt_id: &'a str,
     pub run_id: &'a str,
+    pub run_group: Option<&'a str>,
     pub dataset: &'a str,
     pub problem: &'a str,
     pub implementation: &'a str,
@@ -21,6 +22,8 @@ pub struct Row<'a> {
     pub seed: u64,
     pub seed_index: u32,
     pub repetition: u32,
+    pub process: Option<u64>,
+    pub call: Option<Call>,
     pub point: Option<usize>,
     pub control: Option<&'a Value>,
     pub stop_reason: Option<StopReason>,
@@ -40,6 +43,12 @@ pub struct Row<'a> {
     pub prepare_time_ns: Option<Nanos>,
     pub implementation_time_ns: Option<Nanos>,
     pub cpu_time_ns: Option<Nanos>,
+    pub waited_ns: Option<Nanos>,
+    pub later_time_ns: Option<Nanos>,
+    pub later_cpu_time_ns: Option<Nanos>,
+    pub later_waited_ns: Option<Nanos>,
+    pub batch_size: Option<u64>,
+    pub left_running: bool,
     pub peak_memory_bytes: Option<u64>,
     pub metrics: Option<&'a Object>,
     pub statistics: Option<&'a Object>,
@@ -72,9 +81,11 @@ impl<'a> Row<'a> {
             if point.verdict == EvaluationVerdict::Invalid { Status::Invalid } else { Status::Ok }
         });
         let timed = judged.filter(|_| status == Status::Ok);
+        let later = timed.and_then(|point| point.later);
         Self {
             attempt_id: &stored.id,
             run_id: &stored.run.id,
+            run_group: stored.run.group(),
             dataset: &context.dataset,
             problem: &context.problem,
             implementation: &context.implementation,
@@ -84,6 +95,8 @@ impl<'a> Row<'a> {
             seed: context.seed,
             seed_index: context.seed_index,
             repetition: stored.repetition,
+            process: attempt.process,
+            call: attempt.call,
             point: attempt.is_curve().then_some(position),
             control: judged.and_then(|point| point.control.as_ref()),
             stop_reason: attempt.stop_reason,
@@ -103,6 +116,12 @@ impl<'a> Row<'a> {
             prepare_time_ns: timed.and(attempt.prepare_time),
             implementation_time_ns: timed.and_then(|point| point.implementation_time),
             cpu_time_ns: timed.and_then(|point| point.cpu_time),
+            waited_ns: timed.and_then(|point| point.waited),
+            later_time_ns: later.map(|cost| cost.time),
+            later_cpu_time_ns: later.and_then(|cost| cost.cpu_time),
+            later_waited_ns: later.and_then(|cost| cost.waited),
+            batch_size: timed.and(attempt.batch_size),
+            left_running: attempt.left_running,
             peak_memory_bytes: timed.and_then(|point| point.peak_memory),
             metrics: judged.map(|point| &point.metrics),
             statistics: judged.map(|point| &point.statistics),

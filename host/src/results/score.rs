@@ -1,10 +1,12 @@
 //! What one attempt counts for, in the summary and in `compare` alike.
 
 use crate::manifest::{Direction, Ranking};
-use crate::record::Quality;
+use crate::record::{Cost, Quality};
 
-/// Metrics that agree to this part of their size are equally good.
-const SAME: f64 = 1e-6;
+/// Metrics that agree to this part of their size differ only by rounding.
+const SAME: f64 = 1e-9;
+/// From here on, every float is a whole number.
+const LARGEST_EXACT: f64 = (1_u64 << 53) as f64;
 
 /// The point whose time is an attempt's time. The steps that only confirmed convergence are
 /// Metewand's doing, so it is the first of those that agree with the last.
@@ -31,7 +33,32 @@ pub fn loss(ranking: Option<&Ranking>, value: f64) -> f64 {
     }
 }
 
-/// The largest change in a metric of this size that counts as none.
-pub fn slack(value: f64) -> f64 {
-    if value.is_finite() { SAME * value.abs() } else { 0.0 }
+/// The largest difference between these two metrics that counts as none. Whole numbers, such as
+/// counts and costs, have no rounding error.
+pub fn slack(one: f64, other: f64) -> f64 {
+    let is_whole = |value: f64| value.fract() == 0.0 && value.abs() < LARGEST_EXACT;
+    let is_exact = (is_whole(one) && is_whole(other)) || !(one - other).is_finite();
+    if is_exact { 0.0 } else { SAME * one.abs().max(other.abs()) }
+}
+
+pub fn are_equal(one: f64, other: f64) -> bool {
+    one == other || (one - other).abs() <= slack(one, other)
+}
+
+/// How many attempts had to wait for a core.
+#[derive(Default)]
+pub struct Load {
+    timed: u64,
+    held_up: u64,
+}
+
+impl Load {
+    pub fn add(&mut self, cost: Cost) {
+        self.timed += 1;
+        self.held_up += u64::from(cost.was_held_up());
+    }
+
+    pub fn is_busy(&self) -> bool {
+        self.held_up > self.timed / 10
+    }
 }

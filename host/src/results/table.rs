@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::Serialize;
 
-use super::score::slack;
+use super::score::are_equal;
 use super::statistics::{Interval, sort};
 use super::{Contestant, Counts, Group, figures};
 use crate::manifest::Direction;
@@ -91,6 +91,9 @@ impl Group {
         table.intervals(figures::time, all().map(|one| one.time_ns?.interval));
         table.column("vs fastest", true, all().map(|one| one.ratio.map(figures::ratio)));
         table.intervals(figures::ratio, all().map(|one| one.ratio_interval));
+        let has_two_kinds = all().any(|one| one.first_calls_differ);
+        let first_calls = all().map(|one| one.first_call_time_ns.filter(|_| has_two_kinds));
+        table.column("first call", true, first_calls.map(|it| Some(figures::time(it?.median))));
         table.column(
             "prepare",
             true,
@@ -123,7 +126,7 @@ impl Group {
             return medians.into_iter().map(|median| (median, target)).collect();
         }
         let neighbours = sort(&mut medians).windows(2).map(|pair| (pair[0], pair[1]));
-        neighbours.filter(|(low, high)| high - low > slack(*low)).collect()
+        neighbours.filter(|(low, high)| !are_equal(*low, *high)).collect()
     }
 
     fn metric_heading(&self) -> String {
@@ -147,8 +150,13 @@ pub fn legend(groups: &[Group]) -> String {
         Some(count) if threads.len() == 1 => format!(", on {count} threads"),
         _ => String::new(),
     };
+    let kinds =
+        match groups.iter().flat_map(|it| &it.implementations).any(|it| it.first_calls_differ) {
+            true => " Beside “first call”, the time is that of later calls in the same process.",
+            false => "",
+        };
     format!(
-        "Medians with confidence intervals, timed {}{threads}. An unsolved attempt counts as infinitely slow, and a failed one gives no other figure. “vs fastest” is the ratio of times, seed by seed, among those that solved every attempt. Memory is the peak.",
+        "Medians over processes, with confidence intervals, timed {}{threads}.{kinds} An unsolved attempt counts as infinitely slow, and a failed one gives no other figure. “vs fastest” is the ratio of times, seed by seed, among those that solved every attempt. Memory is the peak.",
         first.timing
     )
 }

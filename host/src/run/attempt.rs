@@ -1,5 +1,6 @@
 //! Stages an attempt: gathers its workers and dataset, and sees to each however it ends.
 
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use metewand_protocol::Role;
@@ -8,30 +9,52 @@ use super::job::Job;
 use super::queue::Task;
 use super::solver::Solver;
 use super::supply::Posed;
-use super::trial::Trial;
-use crate::record::{Attempt, Failure, Log, Phase, StopReason};
+use super::trial::{Afterwards, Trial};
+use super::{further, setup};
+use crate::record::{Attempt, Failure, Log, Outcome, Phase, StopReason};
 use crate::worker::{Halt, Halted, Worker};
 
 /// Around an attempt this brief, pausing the other workers would cost more than it guards.
 const BRIEF: Duration = Duration::from_millis(5);
+/// What the batches of one process take together, and the limits for each.
+const BATCHES: Duration = Duration::from_millis(10);
+const BATCH: (Duration, Duration) = (Duration::from_micros(25), Duration::from_micros(500));
+
+/// An attempt, and what it means for the next.
+#[derive(Default)]
+pub struct Made {
+    pub attempt: Attempt,
+    /// Whether its process is the last to have its set-up.
+    pub has_last_setup: bool,
+    /// Whether it may have gone wrong only because an earlier call's files were removed.
+    pub needs_new_process: bool,
+}
+
+impl From<Attempt> for Made {
+    fn from(attempt: Attempt) -> Self {
+        Self { attempt, ..Self::default() }
+    }
+}
 
 impl<'a> Job<'a> {
-    pub fn attempt(&mut self, task: &Task, posed: &Posed) -> Halted<Attempt> {
-        let (mut attempt, mut logs) = (Attempt::default(), Vec::new());
-        if let Err(halt) = self.stage(task, posed, &mut attempt, &mut logs) {
+    pub fn attempt(&mut self, task: &Task, posed: &Posed) -> Halted<Made> {
+        let (mut made, mut logs) = (Made::default(), Vec::new());
+        let staged = self.stage(task, posed, &mut made, &mut logs);
+        let attempt = &mut made.attempt;
+        if let Err(halt) = staged {
             attempt.outcome = halt.into_outcome()?;
             attempt.stop_reason =
                 attempt.is_curve().then(|| StopReason::cut_short(&attempt.outcome));
         }
         attempt.logs = self.run.store.keep_logs(&logs)?;
-        Ok(attempt)
+        Ok(made)
     }
 
     fn stage(
         &mut self,
         task: &Task,
         posed: &Posed,
-        attempt: &mut Attempt,
+        made: &mut Made,
         logs: &mut Vec<Log>,
     ) -> Halted<()> {
         let (run, entry) = (self.run, task.entry());
@@ -44,7 +67,9 @@ impl<'a> Job<'a> {
             Ok(worker) => worker,
             Err(halt) => return self.pool.keep(evaluator, logs).and(Err(halt)),
         };
+        let had_lost_files = worker.history.has_lost_files;
         let solver = Solver { worker: &mut worker, series: &entry.series, problem, views };
+        let calls_in_process = (task.in_pass * task.entries().len()) as u32;
         let mut trial = Trial {
             solver,
             evaluator: &mut evaluator,
@@ -52,18 +77,35 @@ impl<'a> Job<'a> {
             store: run.store,
             setup_key: entry.setup_key,
             is_brief,
-            attempt,
+            batch_time: (BATCHES / calls_in_process).clamp(BATCH.0, BATCH.1),
+            judged: Vec::new(),
+            attempt: &mut made.attempt,
         };
-        let ended = trial.perform().map_err(|halt| run.scratch.unless_full(halt));
+        let ended = further::perform(&mut trial, task, &run.probes)
+            .map_err(|halt| run.scratch.unless_full(halt));
 
-        let (solver_is_sound, evaluator_is_sound) = match &ended {
-            Ok(_) | Err(Halt::NotApplicable(_)) => (true, true),
-            Err(Halt::Fault(fault)) => (false, fault.role == Some(Role::Implementation)),
-            Err(Halt::Interrupted | Halt::Host(_)) => (false, false),
+        let (mut afterwards, evaluator_is_sound) = match &ended {
+            Ok(afterwards) => (*afterwards, true),
+            Err(Halt::NotApplicable(_)) => (Afterwards::ShutDown, true),
+            Err(Halt::Fault(fault)) => (Afterwards::Kill, fault.role == Some(Role::Implementation)),
+            Err(Halt::Interrupted | Halt::Host(_)) => (Afterwards::Kill, false),
         };
-        match ended {
-            Ok(true) => self.pool.keep(worker, logs)?,
-            _ => self.pool.end(&mut worker, solver_is_sound, logs)?,
+        let is_invalid = matches!(made.attempt.outcome, Outcome::Invalid(_));
+        made.needs_new_process = had_lost_files && (is_invalid || ended.is_err());
+        if made.needs_new_process {
+            afterwards = afterwards.max(Afterwards::ShutDown);
+        }
+        made.has_last_setup =
+            afterwards == Afterwards::Keep && setup::is_the_last(&mut worker, task, run);
+        let is_new_each_time = worker.blueprint.declared.form.is_program() && !made.has_last_setup;
+        made.attempt.process =
+            Some(if is_new_each_time { run.next_process() } else { worker.number });
+        if matches!(ended, Ok(Afterwards::ShutDown)) {
+            run.is_single_use[task.implementation()].store(true, Ordering::Relaxed);
+        }
+        match afterwards {
+            Afterwards::Keep => self.pool.keep(worker, logs)?,
+            _ => self.pool.end(&mut worker, afterwards == Afterwards::ShutDown, logs)?,
         }
         match evaluator_is_sound {
             true => self.pool.keep(evaluator, logs)?,
@@ -84,22 +126,26 @@ impl<'a> Job<'a> {
         ended.map(drop)
     }
 
-    /// A process for the implementation that carries no earlier attempt's memory, with its peak
-    /// restarted, and with no rival at work beside it.
+    /// A process for the implementation that carries no earlier attempt's memory and no other
+    /// configuration's head start, with its peak restarted, and with no rival at work beside it.
     fn lean_solver(
         &mut self,
         task: &Task,
         is_brief: bool,
         logs: &mut Vec<Log>,
     ) -> Halted<Worker<'a>> {
-        let blueprint = &self.run.cast.implementations[task.implementation()];
+        let (blueprint, entry) =
+            (&self.run.cast.implementations[task.implementation()], task.entry());
         self.pool.hush(blueprint, is_brief);
         loop {
             let mut worker = self.pool.take(blueprint, logs)?;
-            if worker.setup.is_some_and(|(held, _)| Some(held) != task.entry().setup_key) {
-                // The last set-up's memory would count toward this one's.
-                self.pool.end(&mut worker, true, logs)?;
-            } else if worker.restart_peak()? {
+            let history = &worker.history;
+            let is_unfit = match history.setup {
+                // Another set-up's memory would count toward this one's.
+                Some((held, _)) => Some(held) != entry.setup_key,
+                None => history.has_warmed && !history.series.contains(&entry.series.id),
+            };
+            if is_unfit || worker.restart_peak()? {
                 self.pool.end(&mut worker, true, logs)?;
             } else {
                 return Ok(worker);

@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use super::solver::Stride;
 use crate::manifest::Ranking;
-use crate::record::{Budget, Nanos, Point, StopReason};
+use crate::record::{Budget, Context, Nanos, Point, StopReason};
 
 /// Each point lies this part of the way further on, which bounds the error of a time to target.
 const GROWTH: u64 = 4;
 /// The points span about five times the steps.
-const PATIENCE: Patience = Patience { points: 8, steps: 50 };
+const PATIENCE: Patience = Patience { points: 8, steps: 128 };
 /// To stop short of a target is to call the problem unsolved, so these span about a hundred times.
 const PATIENCE_FOR_A_TARGET: Patience = Patience { points: 22, steps: 1000 };
 
@@ -17,7 +17,7 @@ const PATIENCE_FOR_A_TARGET: Patience = Patience { points: 22, steps: 1000 };
 struct Patience {
     /// How many must agree.
     points: usize,
-    /// Before this, it has more likely not started than ended.
+    /// Over how many steps the metric must have stood still.
     steps: u64,
 }
 
@@ -72,14 +72,16 @@ impl Pace {
 }
 
 /// Why the points so far leave nothing more to learn, if so.
-pub fn verdict(points: &[Point], ranking: Option<&Ranking>) -> Option<StopReason> {
+pub fn verdict(points: &[Point], context: &Context) -> Option<StopReason> {
+    let ranking = context.ranking.as_ref();
     let last = points.last()?.quality(ranking);
     if last.has_diverged() {
         Some(StopReason::Diverged)
     } else if last.has_reached() == Some(true) {
         Some(StopReason::Target)
     } else {
-        has_converged(points, ranking).then_some(StopReason::Converged)
+        (!context.budget.is_chosen && has_converged(points, ranking))
+            .then_some(StopReason::Converged)
     }
 }
 
@@ -87,8 +89,9 @@ fn has_converged(points: &[Point], ranking: Option<&Ranking>) -> bool {
     let Some(last) = points.last() else { return false };
     let has_target = last.quality(ranking).has_reached().is_some();
     let patience = if has_target { PATIENCE_FOR_A_TARGET } else { PATIENCE };
-    let Some(recent) = points.rchunks_exact(patience.points).next() else { return false };
-    let steps = last.control.as_ref().and_then(|control| control.as_u64());
-    steps >= Some(patience.steps)
-        && recent.iter().all(|point| point.quality(ranking).has_settled_on(last.quality(ranking)))
+    let is_settled = |point: &&Point| point.quality(ranking).has_settled_on(last.quality(ranking));
+    let flat: Vec<_> = points.iter().rev().take_while(is_settled).collect();
+    let steps = |point: &Point| point.control.as_ref()?.as_u64();
+    let span = flat.last().and_then(|first| Some(steps(last)? - steps(first)?));
+    flat.len() >= patience.points && span >= Some(patience.steps)
 }

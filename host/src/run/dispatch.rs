@@ -4,17 +4,22 @@ use std::sync::{Mutex, PoisonError};
 
 use super::job::Job;
 use super::queue::Queue;
+use super::survey::Stock;
 use super::{Event, Run};
 use crate::system::{Seat, seats};
 use crate::worker::{Halt, Halted};
 
 impl<'a> Run<'a> {
     pub(super) fn carry_out(&self) -> Halted<()> {
-        let (is_done, unselected) = self.take_stock()?;
-        let began = || (self.emit)(Event::Began { run: &self.record, unselected });
+        let Stock { is_complete, further, unselected } = self.take_stock()?;
+        let may_go_on = self.has_further_rounds() && self.order.continues.is_some();
+        let is_done = is_complete && !may_go_on;
+        let time_budget =
+            (self.has_further_rounds() && !is_done).then_some(self.benchmark().time_budget);
+        let began = || (self.emit)(Event::Began { run: &self.record, unselected, time_budget });
         if is_done {
             began()?;
-            (self.emit)(Event::Reused(self.record.planned))?;
+            self.announce_reused(self.record.planned, further)?;
         } else {
             self.with_seats(|seats| {
                 let mut jobs =

@@ -1,5 +1,7 @@
 //! The one stream that a run emits. The store and the progress display are its consumers.
 
+use std::time::Duration;
+
 use metewand_protocol::{Digest, Sdk};
 
 use crate::manifest::Key;
@@ -10,9 +12,17 @@ pub enum Event<'a> {
     Began {
         run: &'a RunRecord,
         unselected: u64,
+        /// The time budget, if further rounds may follow those attempts.
+        time_budget: Option<Duration>,
     },
     /// So many of the planned attempts are in the store already.
     Reused(u64),
+    /// Automatic repetitions have added so many attempts to the plan.
+    Extended {
+        attempts: u64,
+        /// What is left of the time budget. None for attempts that are in the store already.
+        time_left: Option<Duration>,
+    },
     /// Untimed work has started, such as "dataset `numbers`".
     Making(String),
     Downloaded {

@@ -12,7 +12,7 @@ use super::Run;
 use super::survey::Standing;
 use crate::plan::Comparison;
 use crate::record::{Context, Definition, identity};
-use crate::store::Policy;
+use crate::store::{NOT_REUSED, Policy};
 use crate::worker::Halted;
 
 /// One implementation on one dataset and problem, over its parameters and seeds.
@@ -61,7 +61,7 @@ impl<'a> Run<'a> {
                 reasons: IndexSet::new(),
             });
             let reused = standing.reused;
-            forecast.reused += reused;
+            forecast.reused += reused + standing.further;
             forecast.to_run += standing.planned - reused;
             if reused < standing.planned {
                 forecast.reasons.extend(self.reasons(comparison, implementation, &standing)?);
@@ -84,17 +84,16 @@ impl<'a> Run<'a> {
         ];
         let mut reasons: Vec<_> =
             standing.series.iter().filter_map(|series| series.lapsed).map(str::to_owned).collect();
-        let Some((then, dataset_definition)) =
-            self.store.last_measured(now)?.filter(|_| standing.enrollment.policy != Policy::Fresh)
-        else {
-            return Ok(if standing.enrollment.policy == Policy::Fresh {
-                vec!["--fresh".to_owned()]
-            } else if reasons.is_empty() {
+        let Some((then, dataset_definition)) = self.store.last_measured(now)? else {
+            return Ok(if reasons.is_empty() {
                 vec!["not measured yet".to_owned()]
             } else {
                 reasons
             });
         };
+        if self.order.starts_over() {
+            return Ok(vec![NOT_REUSED.to_owned()]);
+        }
         reasons.extend(self.changes(
             "",
             then.implementation_definition,

@@ -1,12 +1,10 @@
 //! Gets a run ready for others to measure: all that is made once, and the attempts that are left.
 
-use std::sync::Arc;
-
 use anyhow::Result;
 use metewand_protocol::Digest;
 
+use super::ground::Ground;
 use super::job::Job;
-use super::queue::Queue;
 use super::{Event, Run};
 use crate::plan::Work;
 use crate::provision::Pins;
@@ -26,32 +24,34 @@ pub struct Dispatch {
 impl Run<'_> {
     /// Gives whether there was anything for `submit`.
     pub(super) fn hand_over(&self, submit: impl FnOnce(Dispatch) -> Result<()>) -> Halted<bool> {
-        let (_, unselected) = self.take_stock()?;
-        (self.emit)(Event::Began { run: &self.record, unselected })?;
+        let unselected = self.take_stock()?.unselected;
+        (self.emit)(Event::Began { run: &self.record, unselected, time_budget: None })?;
         let (mut work, mut recipes) = (Vec::<Work>::new(), Vec::new());
         self.with_seats(|seats| {
-            let (mut job, mut queue, mut last) =
-                (Job::new(self, &seats[0])?, Queue::new(self), None);
+            let mut job = Job::new(self, &seats[0])?;
             self.benchmark()
                 .document
                 .refuse_any(job.untaken_semantics()?)
                 .map_err(anyhow::Error::from)?;
-            while let Some(task) = queue.next(&mut job)? {
-                let Ok(posed) = &task.ground.dataset else {
+            for ground in Ground::all(self, &mut job)? {
+                let entries = ground.lanes.iter().flat_map(|(position, entries)| {
+                    entries.iter().map(move |entry| (*position, entry))
+                });
+                let due = entries.flat_map(|(position, entry)| {
+                    entry.due_among(0..entry.repetitions()).map(move |it| (position, entry, it))
+                });
+                match &ground.dataset {
+                    Ok(posed) => {
+                        work.push(due.map(|(_, entry, it)| (entry.position, it)).collect());
+                        recipes.extend(&posed.recipes);
+                    }
                     // Without a dataset there is nothing to measure, only this to record.
-                    job.take_on(&task)?;
-                    continue;
-                };
-                if last
-                    .replace(task.ground.clone())
-                    .is_none_or(|last| !Arc::ptr_eq(&last, &task.ground))
-                {
-                    work.push(Work::new());
-                    recipes.extend(&posed.recipes);
+                    Err(unmade) => {
+                        for (position, entry, repetition) in due {
+                            job.record(position, entry, repetition, unmade)?;
+                        }
+                    }
                 }
-                work.last_mut()
-                    .into_iter()
-                    .for_each(|work| work.push((task.entry().position, task.repetition())));
             }
             job.finish()
         })?;

@@ -2,20 +2,21 @@
 //! copy of the dataset.
 
 use std::ptr;
-use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
 
-use metewand_protocol::Capability;
+use metewand_protocol::{Capability, Role};
 
+use super::attempt::Made;
 use super::copies::Copies;
+use super::ground::Entry;
 use super::pool::Pool;
-use super::queue::{Ground, Task};
+use super::queue::{Pass, Task};
 use super::supply::Posed;
 use super::{Event, Run};
 use crate::manifest::Mistake;
 use crate::record::{Attempt, Limits, Outcome, short_id};
 use crate::system::Seat;
-use crate::worker::{Halt, Halted};
+use crate::worker::{Halt, Halted, Worker};
 
 /// An attempt this quick is not worth a sync of the store beforehand.
 const SHORT: Duration = Duration::from_millis(100);
@@ -24,7 +25,7 @@ pub struct Job<'a> {
     pub run: &'a Run<'a>,
     pub pool: Pool<'a>,
     pub copies: Copies<'a>,
-    ground: Weak<Ground>,
+    pass: Option<Pass>,
     /// For each implementation, how long its last attempt took.
     pub last_took: Vec<Duration>,
 }
@@ -33,13 +34,7 @@ impl<'a> Job<'a> {
     pub fn new(run: &'a Run<'a>, seat: &'a Seat) -> anyhow::Result<Self> {
         let (copies, last_took) =
             (Copies::new(run, seat)?, vec![Duration::MAX; run.cast.implementations.len()]);
-        Ok(Self {
-            run,
-            pool: Pool::new(run, seat, &copies)?,
-            copies,
-            ground: Weak::new(),
-            last_took,
-        })
+        Ok(Self { run, pool: Pool::new(run, seat, &copies)?, copies, pass: None, last_took })
     }
 
     /// A mistake for each evaluator that would never see its problem's `semantics`.
@@ -70,14 +65,44 @@ impl<'a> Job<'a> {
         Ok(mistakes)
     }
 
+    /// Makes the attempt, and with it all others for which its set-up cannot be repeated.
     pub fn take_on(&mut self, task: &Task) -> Halted<()> {
+        if !self.make(task)? {
+            return Ok(());
+        }
+        let entries = task.entries().iter().enumerate();
+        let sharing = entries.filter(|(_, entry)| entry.setup_key == task.entry().setup_key);
+        for (configuration, entry) in sharing {
+            *entry.sample() = None;
+            let repetitions: Vec<_> = entry.due_among(0..entry.repetitions()).collect();
+            for &repetition in &repetitions {
+                let (in_pass, is_last_in_pass) =
+                    (repetitions.len(), repetitions.last() == Some(&repetition));
+                self.make(&Task {
+                    configuration,
+                    repetition,
+                    in_pass,
+                    is_last_in_pass,
+                    ..task.clone()
+                })?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives whether the process that made the attempt is the last to have its set-up.
+    fn make(&mut self, task: &Task) -> Halted<bool> {
         if self.run.signals.interrupted() {
             return Err(Halt::Interrupted);
         }
         let entry = task.entry();
-        let attempt = match (&task.ground.dataset, entry.settled.get()) {
-            (Err(unmade), _) => Attempt::clone(unmade),
-            (_, Some(settled)) => Attempt { outcome: settled.clone(), ..Attempt::default() },
+        if !entry.claim(task.repetition) {
+            return Ok(false);
+        }
+        let Made { attempt, has_last_setup, .. } = match (&task.ground.dataset, entry.settled.get())
+        {
+            (Err(unmade), _) => Attempt::clone(unmade).into(),
+            (_, Some(settled)) => Attempt { outcome: settled.clone(), ..Attempt::default() }.into(),
             (Ok(posed), None) => self.measure(task, posed)?,
         };
         // Whoever ends the host may end its workers in the same stroke, through no fault of theirs.
@@ -93,25 +118,29 @@ impl<'a> Job<'a> {
             Outcome::NotApplicable(_) => drop(entry.settled.set(attempt.outcome.clone())),
             _ => {}
         }
-        let limits =
-            Limits::from(self.run.benchmark().implementations[task.implementation()].settings);
-        let (series, repetition) = (&entry.series, task.repetition());
-        let id = short_id(&(&self.run.record.id, series.id, repetition));
-        Ok((self.run.emit)(Event::Finished {
-            series,
-            repetition,
-            id: &id,
-            limits,
-            attempt: &attempt,
-        })?)
+        self.record(task.implementation(), entry, task.repetition, &attempt)?;
+        Ok(has_last_setup)
+    }
+
+    pub fn record(
+        &self,
+        implementation: usize,
+        entry: &Entry,
+        repetition: u32,
+        attempt: &Attempt,
+    ) -> anyhow::Result<()> {
+        let limits = Limits::from(self.run.benchmark().implementations[implementation].settings);
+        let series = &entry.series;
+        entry.sample().iter_mut().for_each(|sample| sample.add(series, attempt));
+        let id = &short_id(&(&self.run.record.id, series.id, repetition));
+        (self.run.emit)(Event::Finished { series, repetition, id, limits, attempt })
     }
 
     pub fn finish(&mut self) -> Halted<()> {
         self.pool.retain(|_| false)
     }
 
-    fn measure(&mut self, task: &Task, posed: &Posed) -> Halted<Attempt> {
-        self.enter(&task.ground)?;
+    fn measure(&mut self, task: &Task, posed: &Posed) -> Halted<Made> {
         let position = task.implementation();
         (self.run.emit)(Event::Starting {
             series: &task.entry().series,
@@ -119,31 +148,38 @@ impl<'a> Job<'a> {
         })?;
         loop {
             let (start, awake) = (Instant::now(), self.run.signals.stopwatch());
-            let attempt = self.attempt(task, posed)?;
+            self.dismiss_workers_before(task)?;
+            let mut made = self.attempt(task, posed)?;
             // No figure can be trusted across a suspension, so the attempt is made again.
-            if !awake.was_suspended() {
+            if awake.was_suspended() {
+                (self.run.emit)(Event::Warning(
+                    "the run was suspended during an attempt, which is made again".to_owned(),
+                ))?;
+                self.pool.retain(|_| false)?;
+            } else if !made.needs_new_process {
                 self.last_took[position] = start.elapsed();
-                return Ok(attempt);
+                made.attempt.elapsed = Some(start.elapsed().into());
+                return Ok(made);
             }
-            (self.run.emit)(Event::Warning(
-                "the run was suspended during an attempt, which is made again".to_owned(),
-            ))?;
-            self.pool.retain(|_| false)?;
         }
     }
 
-    /// Lets go of the workers that have no part in this comparison.
-    fn enter(&mut self, ground: &Arc<Ground>) -> Halted<()> {
-        if ptr::eq(self.ground.as_ptr(), Arc::as_ptr(ground)) {
-            return Ok(());
-        }
-        self.ground = Arc::downgrade(ground);
-        let cast = &self.run.cast;
-        let implementations =
-            ground.lanes.iter().map(|(position, _)| &cast.implementations[*position]);
-        let taking_part =
-            implementations.chain([&cast.problems[ground.comparison.problem].evaluator]);
-        self.pool
-            .retain(|blueprint| taking_part.clone().any(|other| ptr::addr_eq(other, blueprint)))
+    /// Ends the idle workers that must not serve `task` or any attempt after it.
+    fn dismiss_workers_before(&mut self, task: &Task) -> Halted<()> {
+        let is_new_pass = self.pass.replace(task.pass) != Some(task.pass);
+        let (cast, is_crowded) = (&self.run.cast, self.run.is_crowded());
+        let needed = [
+            &cast.implementations[task.implementation()],
+            &cast.problems[task.ground.comparison.problem].evaluator,
+        ];
+        let outlasts_passes = |worker: &Worker| {
+            worker.blueprint.role() != Role::Implementation
+                || worker.blueprint.declared.form.is_program()
+                || worker.history.setup_fits_again == Some(false)
+        };
+        self.pool.retain(|worker| {
+            (!is_new_pass || outlasts_passes(worker))
+                && (!is_crowded || needed.iter().any(|it| ptr::addr_eq(*it, worker.blueprint)))
+        })
     }
 }

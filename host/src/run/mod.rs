@@ -1,9 +1,11 @@
 //! Carries out a plan, and tells its observers what happens.
 //!
 //! `cast` pins down the benchmark's parts, `survey` finds what the store has, and `queue` hands
-//! the rest to each `job`. `attempt` stages one, and `trial` is its sequence of requests.
+//! the rest to each `job`. `attempt` stages one, `trial` is the sequence of requests of one call,
+//! and `further` adds later calls to a first one.
 
 mod attempt;
+mod budget;
 mod cast;
 mod check;
 mod containment;
@@ -11,15 +13,19 @@ mod copies;
 mod curve;
 mod dataset;
 mod dispatch;
+mod earlier;
 mod envelope;
 mod evaluation;
 mod event;
 mod forecast;
+mod further;
+mod ground;
 mod handover;
 mod inventory;
 mod job;
 mod output;
 mod pool;
+mod precision;
 mod queue;
 mod scratch;
 mod setup;
@@ -31,24 +37,32 @@ mod trial;
 mod working_copy;
 
 use std::path::Path;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
+use metewand_protocol::Digest;
 
-use crate::manifest::{Benchmark, Mistake};
+use crate::manifest::{Benchmark, Implementation, Mistake, Timing};
 use crate::plan::{Plan, Selection, Share};
 use crate::plugins::Lineup;
 use crate::provision::{Notice, Pins, Site};
-use crate::record::{RunRecord, identity, short_id};
+use crate::record::{Invocation, RunRecord, identity, short_id};
 use crate::store::Store;
 use crate::system::{self, Signals};
 use crate::worker::{Halt, Halted};
+use budget::TimeBudget;
 use cast::Cast;
+pub use earlier::{CostlyRerun, Reuse};
 pub use event::{Event, Observer};
 pub use forecast::Forecast;
+use further::Probes;
 pub use handover::Dispatch;
 use scratch::Scratch;
+
+/// Each idle worker holds memory and descriptors. With more than these, none is left idle.
+const MOST_IDLE: usize = 32;
 
 /// What to run, all of it checked.
 #[derive(Clone)]
@@ -57,8 +71,9 @@ pub struct Order<'a> {
     pub plan: Plan<'a>,
     pub selection: &'a Selection,
     pub lineup: &'a Lineup,
-    /// Make and measure again what the store already has.
-    pub fresh: bool,
+    pub reuse: Reuse,
+    /// The unfinished run that this one carries on.
+    pub continues: Option<Invocation>,
     /// Try again what has failed.
     pub retries: bool,
     /// The `--set` arguments, for the record.
@@ -66,6 +81,8 @@ pub struct Order<'a> {
     pub git_commit: Option<String>,
     /// The part of the selection to run, if not all.
     pub share: Option<&'a Share>,
+    /// The `--shard` that stands for that part.
+    pub shard: Option<String>,
     /// Where the work is meant to run, if not on this machine.
     pub place: Option<String>,
     /// The workers as a submitter found them.
@@ -80,19 +97,49 @@ impl<'a> Order<'a> {
         selection: &'a Selection,
         lineup: &'a Lineup,
     ) -> Self {
-        let (fresh, overrides, git_commit, share, place, pins) = Default::default();
+        let (continues, overrides, git_commit, share, shard, place, pins) = Default::default();
         Self {
             benchmark,
             plan,
             selection,
             lineup,
-            fresh,
+            reuse: Reuse::Always,
+            continues,
             retries: true,
             overrides,
             git_commit,
             share,
+            shard,
             place,
             pins,
+        }
+    }
+
+    /// Whether it builds, materializes and measures all that it selects.
+    fn starts_over(&self) -> bool {
+        self.reuse != Reuse::Always && self.continues.is_none()
+    }
+
+    /// Whether an implementation gets further rounds. Shares need a count that is known in advance.
+    fn is_open_ended(&self, implementation: &Implementation) -> bool {
+        implementation.settings.is_automatic && self.share.is_none() && self.place.is_none()
+    }
+
+    fn selection_digest(&self) -> Digest {
+        identity(&(self.selection, &self.place))
+    }
+
+    /// Of the run with this ID and this [`RunRecord::plan`].
+    fn invocation(&self, id: &str, plan: Digest) -> Invocation {
+        let (selection, earlier) = (self.selection_digest(), self.continues.as_ref());
+        // Shards run apart, so only their plan can tell that they belong together.
+        let group = if self.shard.is_some() { short_id(&(plan, selection)) } else { id.to_owned() };
+        Invocation {
+            selection,
+            shard: self.shard.clone(),
+            reuses: self.reuse == Reuse::Always,
+            origin: earlier.map_or(id.to_owned(), |it| it.origin.clone()),
+            group: earlier.map_or(group, |it| it.group.clone()),
         }
     }
 }
@@ -115,6 +162,11 @@ struct Run<'a> {
     scratch: Scratch,
     signals: Signals,
     launching: Mutex<()>,
+    processes: AtomicU64,
+    budget: TimeBudget,
+    probes: Probes,
+    /// For each implementation, whether each of its attempts is known to get a process of its own.
+    is_single_use: Vec<AtomicBool>,
     /// A limit on every request, in place of the manifest's.
     patience: Option<Duration>,
     emit: Emit<'a>,
@@ -211,13 +263,20 @@ impl<'a> Run<'a> {
             signals: &signals,
             cache,
             private,
-            fresh: order.fresh,
+            fresh: order.starts_over(),
             pins: order.pins,
             machine: &record.machine_kind,
             announce: &announce,
         };
         let cast = Cast::new(order, site)?;
-        let record = RunRecord { plan: identity(&(record.plan, cast.written())), ..record };
+        let plan = identity(&(record.plan, cast.written()));
+        let record =
+            RunRecord { plan, invocation: Some(order.invocation(&record.id, plan)), ..record };
+        let is_single_use = |it: &Implementation| {
+            it.worker.form.is_program()
+                || !it.settings.reuse_workers
+                || order.benchmark.timing == Timing::ColdEndToEnd
+        };
         Ok(Self {
             cast,
             order,
@@ -226,6 +285,15 @@ impl<'a> Run<'a> {
             scratch,
             signals,
             launching: Mutex::new(()),
+            processes: AtomicU64::new(0),
+            budget: TimeBudget::new(order.benchmark.time_budget),
+            probes: Probes::default(),
+            is_single_use: order
+                .benchmark
+                .implementations
+                .iter()
+                .map(|it| is_single_use(it).into())
+                .collect(),
             patience: None,
             emit,
         })
@@ -233,6 +301,26 @@ impl<'a> Run<'a> {
 
     fn benchmark(&self) -> &'a Benchmark {
         self.order.benchmark
+    }
+
+    fn next_process(&self) -> u64 {
+        self.processes.fetch_add(1, Ordering::Relaxed)
+    }
+
+    fn is_crowded(&self) -> bool {
+        self.benchmark().implementations.len() + self.benchmark().problems.len() > MOST_IDLE
+    }
+
+    fn has_further_rounds(&self) -> bool {
+        self.benchmark().implementations.iter().any(|it| self.order.is_open_ended(it))
+    }
+
+    /// The store has so many of the planned attempts, and so many from further rounds.
+    fn announce_reused(&self, planned: u64, further: u64) -> Result<()> {
+        if further > 0 {
+            (self.emit)(Event::Extended { attempts: further, time_left: None })?;
+        }
+        (self.emit)(Event::Reused(planned + further))
     }
 }
 
@@ -252,5 +340,6 @@ fn record(order: &Order) -> Result<RunRecord> {
         plan: identity(&order.benchmark.document.value),
         planned: order.share.map_or(whole, |share| share.count(..)),
         whole,
+        invocation: None,
     })
 }

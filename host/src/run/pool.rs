@@ -15,9 +15,6 @@ use crate::record::{Failure, Fault, Log, Phase};
 use crate::system::Seat;
 use crate::worker::{Blueprint, Halt, Halted, Place, Worker};
 
-/// Each idle worker holds memory that the one being measured might need.
-const MOST_IDLE: usize = 32;
-
 pub struct Pool<'a> {
     run: &'a Run<'a>,
     pub seat: &'a Seat,
@@ -86,7 +83,7 @@ impl<'a> Pool<'a> {
             self.run.launching.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
         let sources =
             Sources::pristine(self.sources.remove(&blueprint.declared.key), blueprint, self.run)?;
-        let working = sources.working_dir.clone();
+        let (root, working) = (sources.root.0.clone(), sources.working_dir.clone());
         self.sources.insert(&blueprint.declared.key, sources);
         let cores = match blueprint.role() {
             Role::Implementation => {
@@ -100,7 +97,9 @@ impl<'a> Pool<'a> {
             Place {
                 seat: self.seat,
                 cores,
+                sources: root,
                 working,
+                number: self.run.next_process(),
                 read_only,
                 own: scratch.name(parent, "worker"),
             },
@@ -123,12 +122,8 @@ impl<'a> Pool<'a> {
         Ok(worker)
     }
 
-    /// Keeps a worker for a later attempt, if there is room. The newcomer is the one to go:
-    /// rounds come back to it last.
+    /// Keeps a worker for a later attempt.
     pub fn keep(&mut self, mut worker: Worker<'a>, logs: &mut Vec<Log>) -> Halted<()> {
-        if self.idle.len() >= MOST_IDLE && worker.blueprint.role() == Role::Implementation {
-            return self.end(&mut worker, true, logs);
-        }
         if worker.blueprint.role() == Role::Implementation {
             let usage = worker
                 .usage(Phase::Reset, UsageQuery { untimed: true, ..UsageQuery::default() })?;
@@ -181,9 +176,8 @@ impl<'a> Pool<'a> {
     }
 
     /// Ends the idle workers that are not `wanted`.
-    pub fn retain(&mut self, wanted: impl Fn(&Blueprint) -> bool) -> Halted<()> {
-        let unwanted: Vec<_> =
-            self.idle.extract_if(.., |worker| !wanted(worker.blueprint)).collect();
+    pub fn retain(&mut self, wanted: impl Fn(&Worker) -> bool) -> Halted<()> {
+        let unwanted: Vec<_> = self.idle.extract_if(.., |worker| !wanted(worker)).collect();
         unwanted.into_iter().try_for_each(|mut worker| self.end(&mut worker, true, &mut Vec::new()))
     }
 }

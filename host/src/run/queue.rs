@@ -1,130 +1,204 @@
-//! Turns the plan into the attempts that are left to do, making each dataset when its turn comes.
+//! Hands out the attempts that are left to make: the planned ones pass by pass, and then further
+//! rounds for the configurations whose ratios are not yet precise.
 
-use std::sync::{Arc, OnceLock};
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::Duration;
 
-use metewand_protocol::Digest;
+use anyhow::Result;
+use indexmap::IndexMap;
 
+use super::ground::{Entry, Ground};
 use super::job::Job;
-use super::supply::{Made, Posed, Supply};
+use super::precision::Goal;
 use super::{Event, Run, setup};
-use crate::plan::{Comparison, Lane, Turn, rounds};
-use crate::record::{Outcome, Series};
-use crate::store::Enrolled;
+use crate::plan::{Lane, configuration_order, interleave, passes, repetitions_in};
+use crate::results::statistics::draws_needed;
 use crate::worker::Halted;
 
+/// A dataset of this size takes longer to copy for each pass than a process takes to start.
+const LARGE_DATASET_BYTES: u64 = 64 << 20;
+
 /// One attempt that is to be made.
+#[derive(Clone)]
 pub struct Task {
     pub ground: Arc<Ground>,
-    turn: Turn,
+    pub lane: usize,
+    pub configuration: usize,
+    pub repetition: u32,
+    pub pass: Pass,
+    /// The attempts of its configuration in this pass, and whether it is the last of them.
+    pub in_pass: usize,
+    pub is_last_in_pass: bool,
 }
 
-/// A comparison that is ready for its attempts.
-pub struct Ground {
-    pub comparison: Comparison,
-    pub dataset: Made<Posed>,
-    /// The implementations that have something to do, each with its configurations.
-    pub lanes: Vec<(usize, Vec<Entry>)>,
-}
-
-pub struct Entry {
-    pub series: Series,
-    /// In the whole plan.
-    pub position: i64,
-    due: Vec<bool>,
-    /// What identifies its set-up, if that may be used again.
-    pub setup_key: Option<Digest>,
-    /// The outcome of its remaining repetitions, once trying them would be pointless.
-    pub settled: OnceLock<Outcome>,
+/// The attempts of one pass may share an implementation's process, and no others do.
+#[derive(Clone, Copy, PartialEq)]
+pub struct Pass {
+    /// Which set of comparisons it goes through.
+    set: usize,
+    pub number: u32,
 }
 
 impl Task {
     pub fn entry(&self) -> &Entry {
-        &self.ground.lanes[self.turn.lane].1[self.turn.configuration]
+        &self.entries()[self.configuration]
+    }
+
+    /// All configurations of its implementation in its comparison.
+    pub fn entries(&self) -> &[Entry] {
+        &self.ground.lanes[self.lane].1
     }
 
     pub fn implementation(&self) -> usize {
-        self.ground.lanes[self.turn.lane].0
-    }
-
-    pub fn repetition(&self) -> u32 {
-        self.turn.repetition
-    }
-}
-
-impl From<Enrolled> for Entry {
-    fn from(Enrolled { series, position, due, is_over_limit, .. }: Enrolled) -> Self {
-        let skipped =
-            || Outcome::Skipped("an earlier repetition went over its limit".to_owned()).into();
-        Self {
-            series,
-            position,
-            due,
-            setup_key: None,
-            settled: if is_over_limit { skipped() } else { OnceLock::new() },
-        }
+        self.ground.lanes[self.lane].0
     }
 }
 
 pub struct Queue<'a> {
     run: &'a Run<'a>,
-    comparisons: Box<dyn Iterator<Item = Comparison> + Send + 'a>,
-    tasks: Box<dyn Iterator<Item = Task> + Send>,
-    supply: Supply,
+    /// None until the datasets are made.
+    planned: Option<Box<dyn Iterator<Item = (Arc<Ground>, Pass)> + Send>>,
+    /// The comparisons that may need a further round, in the order of their turns.
+    open: VecDeque<(Arc<Ground>, Pass)>,
+    goal: Goal,
+    tasks: std::vec::IntoIter<Task>,
 }
 
 impl<'a> Queue<'a> {
     pub fn new(run: &'a Run<'a>) -> Self {
-        let is_selected = |each: &Comparison| {
-            run.order
-                .plan
-                .lanes(each)
-                .any(|(implementation, positions)| run.due(each, implementation, positions) > 0)
-        };
-        Self {
-            run,
-            comparisons: Box::new(run.order.plan.comparisons().filter(is_selected)),
-            tasks: Box::new(std::iter::empty()),
-            supply: Supply::default(),
-        }
+        let goal = Goal { least_draws: 0, seeds: run.benchmark().seeds };
+        Self { run, planned: None, open: VecDeque::new(), goal, tasks: Default::default() }
     }
 
     pub fn next(&mut self, job: &mut Job<'a>) -> Halted<Option<Task>> {
+        if self.planned.is_none() {
+            self.plan(Ground::all(self.run, job)?);
+        }
         loop {
             if let Some(task) = self.tasks.next() {
                 return Ok(Some(task));
             }
-            let Some(comparison) = self.comparisons.next() else { return Ok(None) };
-            let ground = Arc::new(self.ground(comparison, job)?);
-            let lane = |(_, entries): &(_, Vec<Entry>)| Lane {
-                groups: setup::groups(entries.iter().map(|entry| entry.setup_key)),
-                repetitions: entries[0].due.len() as u32,
+            let tasks = if let Some((ground, pass)) = self.planned.iter_mut().flatten().next() {
+                self.arrange(&ground, pass, |entry| {
+                    entry.due_among(repetitions_in(pass.number, entry.repetitions())).collect()
+                })
+            } else if let Some((ground, pass)) = self.open.pop_front() {
+                self.further_round(ground, pass)?
+            } else {
+                return Ok(None);
             };
-            let tasks = rounds(ground.lanes.iter().map(lane).collect())
-                .map(move |turn| Task { ground: ground.clone(), turn });
-            self.tasks =
-                Box::new(tasks.filter(|task| task.entry().due[task.repetition() as usize]));
+            self.tasks = tasks.into_iter();
         }
     }
 
-    fn ground(&mut self, comparison: Comparison, job: &mut Job<'a>) -> Halted<Ground> {
-        let run = self.run;
-        let dataset = self.supply.make(run, &comparison, job)?;
-        let mut lanes = Vec::new();
-        for (position, positions) in run.order.plan.lanes(&comparison) {
-            let standing = run.standing(&comparison, position, positions, Some(&dataset))?;
-            (run.emit)(Event::Reused(standing.reused))?;
-            if standing.reused == standing.planned {
-                continue;
-            }
-            let mut entries: Vec<_> = standing.series.into_iter().map(Entry::from).collect();
-            if run.benchmark().implementations[position].reuse_setup && dataset.is_ok() {
-                let named = job.setup_names(&run.cast.implementations[position])?;
-                entries
-                    .iter_mut()
-                    .for_each(|entry| entry.setup_key = Some(setup::key(&named, &entry.series)));
-            }
-            lanes.push((position, entries));
+    fn plan(&mut self, grounds: Vec<Ground>) {
+        let entries = || grounds.iter().flat_map(|it| &it.lanes).flat_map(|(_, entries)| entries);
+        let passes = entries().map(|entry| passes(entry.repetitions())).max().unwrap_or(0);
+        if self.goal.seeds == 1 {
+            // `compare` tests both kinds of call of each configuration.
+            self.goal.least_draws = draws_needed(2 * entries().count());
         }
-        Ok(Ground { comparison, dataset, lanes })
+        let sets = sets_that_share_processes(grounds);
+        for (set, grounds) in sets.iter().enumerate().filter(|_| self.run.has_further_rounds()) {
+            self.open.extend(grounds.iter().map(|it| (it.clone(), Pass { set, number: passes })));
+        }
+        let visits = sets.into_iter().enumerate().flat_map(move |(set, grounds)| {
+            (0..passes).flat_map(move |number| {
+                grounds.clone().into_iter().map(move |ground| (ground, Pass { set, number }))
+            })
+        });
+        self.planned = Some(Box::new(visits));
     }
+
+    /// One more attempt for each configuration that needs one, as far as the time budget allows.
+    fn further_round(&mut self, ground: Arc<Ground>, pass: Pass) -> Result<Vec<Task>> {
+        let entries = ground.lanes.iter().flat_map(|(_, entries)| entries);
+        let rivals = entries.filter_map(|entry| {
+            let sample = entry.sample();
+            let sample = sample.as_ref()?;
+            Some(((entry.position, sample.last_elapsed), sample.open_times()?))
+        });
+        let time_left = self.run.budget.left_for_further_rounds();
+        let (mut chosen, mut cost) = (std::collections::HashSet::new(), Duration::ZERO);
+        for set in self.goal.imprecise(rivals.collect()) {
+            let more: Duration = set.iter().map(|(_, elapsed)| *elapsed).sum();
+            if cost + more < time_left {
+                cost += more;
+                chosen.extend(set.iter().map(|(position, _)| *position));
+            }
+        }
+        if chosen.is_empty() {
+            return Ok(Vec::new());
+        }
+        let attempts = chosen.len() as u64;
+        (self.run.emit)(Event::Extended { attempts, time_left: Some(time_left) })?;
+        let tasks = self.arrange(&ground, pass, |entry| {
+            let mut sample = entry.sample();
+            let Some(sample) = sample.as_mut().filter(|_| chosen.contains(&entry.position)) else {
+                return Vec::new();
+            };
+            sample.next_repetition += 1;
+            vec![sample.next_repetition - 1]
+        });
+        self.open.push_back((ground, Pass { number: pass.number + 1, ..pass }));
+        Ok(tasks)
+    }
+
+    /// Puts the `repetitions` of each configuration in the order in which they are made.
+    fn arrange(
+        &self,
+        ground: &Arc<Ground>,
+        pass: Pass,
+        repetitions: impl Fn(&Entry) -> Vec<u32>,
+    ) -> Vec<Task> {
+        let lane = |(lane, (implementation, entries)): (usize, &(usize, Vec<Entry>))| {
+            let tasks_of = |configuration: usize| {
+                let repetitions = repetitions(&entries[configuration]);
+                let in_pass = repetitions.len();
+                repetitions.into_iter().enumerate().map(move |(at, repetition)| Task {
+                    ground: ground.clone(),
+                    lane,
+                    configuration,
+                    repetition,
+                    pass,
+                    in_pass,
+                    is_last_in_pass: at + 1 == in_pass,
+                })
+            };
+            // A configuration's attempts in one process are one draw, and follow one another so
+            // that its later calls show what its first has left. Otherwise each is a draw.
+            let is_single_use = self.run.is_single_use[*implementation].load(Ordering::Relaxed);
+            let mut attempts = Vec::new();
+            for group in setup::groups(entries, configuration_order(pass.number, entries.len())) {
+                let start = attempts.len();
+                attempts.extend(group.into_iter().flat_map(tasks_of));
+                if is_single_use {
+                    attempts[start..].sort_by_key(|task| task.repetition);
+                }
+            }
+            let is_unbroken = self.run.is_crowded() && !is_single_use;
+            Lane { per_round: if is_unbroken { attempts.len() } else { entries.len() }, attempts }
+        };
+        let mut lanes: Vec<_> = ground.lanes.iter().enumerate().map(lane).collect();
+        lanes.retain(|lane| !lane.attempts.is_empty());
+        interleave(lanes, pass.number as usize)
+    }
+}
+
+/// One process serves many comparisons at one seed, so that the number of starts does not grow
+/// with the datasets. A dataset that is large, or has shared set-ups, is finished before the next.
+fn sets_that_share_processes(grounds: Vec<Ground>) -> Vec<Vec<Arc<Ground>>> {
+    let mut sets = IndexMap::<_, Vec<_>>::new();
+    for ground in grounds {
+        let has_setups = ground.lanes.iter().any(|(_, entries)| entries[0].setup_key.is_some());
+        let apart = ground.dataset.as_ref().ok().and_then(|posed| {
+            let bytes: u64 = posed.whole.files.values().map(|file| file.size_bytes).sum();
+            let large = (bytes > LARGE_DATASET_BYTES).then_some(posed.whole_digest);
+            has_setups.then_some(posed.digest).or(large)
+        });
+        sets.entry((apart, ground.comparison.seeds.index)).or_default().push(Arc::new(ground));
+    }
+    sets.into_values().collect()
 }

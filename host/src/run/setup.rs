@@ -3,9 +3,13 @@
 use indexmap::IndexMap;
 use metewand_protocol::{ArgumentsRequest, Capability, Digest};
 
+use super::Run;
+use super::ground::Entry;
 use super::job::Job;
+use super::queue::Task;
+use crate::plan::repetitions_in;
 use crate::record::{Phase, Series, identity};
-use crate::worker::{Blueprint, Halt, Halted};
+use crate::worker::{Blueprint, Halt, Halted, Worker};
 
 /// The names that a set-up asks for. None if it takes whatever there is.
 pub type Named = Option<Vec<String>>;
@@ -26,11 +30,28 @@ pub fn key(named: &Named, series: &Series) -> Digest {
     identity(&values.collect::<Vec<_>>())
 }
 
-/// The positions of `keys`, equal ones together.
-pub fn groups(keys: impl Iterator<Item = Option<Digest>>) -> Vec<Vec<usize>> {
+/// The positions in `order`, with those of entries that share a set-up together.
+pub fn groups(entries: &[Entry], order: Vec<usize>) -> Vec<Vec<usize>> {
     let mut groups = IndexMap::<_, Vec<_>>::new();
-    keys.enumerate().for_each(|(position, key)| groups.entry(key).or_default().push(position));
+    order.into_iter().for_each(|at| groups.entry(entries[at].setup_key).or_default().push(at));
     groups.into_values().collect()
+}
+
+/// Whether the process that has just made `task` must make all attempts that share its set-up,
+/// because the time budget has no room for that set-up in another.
+pub fn is_the_last(worker: &mut Worker, task: &Task, run: &Run) -> bool {
+    let (entry, history) = (task.entry(), &mut worker.history);
+    let Some((key, time)) = history.setup else { return false };
+    let later = repetitions_in(task.pass.number, entry.repetitions()).end..entry.repetitions();
+    let has_later_pass = entry.due_among(later).next().is_some()
+        || entry.series.context.seed_index + 1 < run.benchmark().seeds;
+    // A program's set-up outlasts its processes, until another set-up takes its place.
+    let outlasts = worker.blueprint.declared.form.is_program()
+        && task.entries().iter().all(|other| other.setup_key == Some(key));
+    if has_later_pass && !outlasts {
+        history.setup_fits_again.get_or_insert_with(|| run.budget.reserve(time));
+    }
+    history.setup_fits_again == Some(false)
 }
 
 impl<'a> Job<'a> {

@@ -14,6 +14,11 @@ use crate::worker::{Halt, Halted, Timed, Worker};
 /// A peak below this may be that of a program's worker rather than the program.
 const PROGRAM_WORKER_BYTES: u64 = 32 << 20;
 
+/// A worker's own reading is refused if it is less than the CPU time that the host saw, or the
+/// host's interval, by more than these. The second allows for the host's own wait for a core.
+const UNEXPLAINED_CPU_TIME: Duration = Duration::from_millis(1);
+const UNEXPLAINED_TIME: Duration = Duration::from_millis(10);
+
 pub struct Solver<'t, 'a> {
     pub worker: &'t mut Worker<'a>,
     pub series: &'t Series,
@@ -21,13 +26,15 @@ pub struct Solver<'t, 'a> {
     pub views: &'t Views,
 }
 
-/// How far one timed request took the implementation.
+/// How far one timed request took the implementation. Of a batch, the figures are for one call.
 pub struct Stride {
     pub steps: u64,
     pub finished: bool,
     pub time: Duration,
     pub own_time: Option<Nanos>,
     pub used: Used,
+    /// If `time` is the worker's own reading, the number of calls in the batch.
+    pub calls: Option<u64>,
     /// `execute` is the stride that finishes, and whose writing is on the clock.
     written: Option<Written>,
 }
@@ -41,6 +48,14 @@ pub struct Used {
     pub peak_memory: Option<u64>,
 }
 
+impl Used {
+    /// Threads that share a core also wait for one another, but then the core is not lost.
+    pub fn waiting_for_others(self, time: Duration, cores: usize) -> Option<Duration> {
+        let computing = self.cpu_time.unwrap_or_default() / cores as u32;
+        Some(self.waited?.min(time.saturating_sub(computing)))
+    }
+}
+
 /// A result that the implementation has written, not yet verified.
 pub struct Written {
     pub manifest: String,
@@ -50,6 +65,10 @@ pub struct Written {
 impl Solver<'_, '_> {
     pub fn steps(&self) -> bool {
         self.worker.offers(Capability::Stepping)
+    }
+
+    pub fn is_program(&self) -> bool {
+        self.worker.blueprint.declared.form.is_program()
     }
 
     pub fn check_applicability(&mut self) -> Halted<Duration> {
@@ -77,12 +96,12 @@ impl Solver<'_, '_> {
         if !self.worker.offers(Capability::Setup) {
             return Ok(Duration::ZERO);
         }
-        if let Some((_, time)) = self.worker.setup.filter(|(held, _)| Some(*held) == key) {
+        if let Some((_, time)) = self.worker.history.setup.filter(|(held, _)| Some(*held) == key) {
             return Ok(time);
         }
-        let request = SetupRequest(self.preparation(None));
+        let request = SetupRequest(self.preparation(None, None));
         let time = self.worker.call(Phase::Setup, &request)?.time;
-        self.worker.setup = key.map(|key| (key, time));
+        self.worker.history.setup = key.map(|key| (key, time));
         if key.is_some() {
             // The attempts that share it are alike: each counts what it left, none its making.
             self.worker
@@ -93,7 +112,12 @@ impl Solver<'_, '_> {
     }
 
     /// `spent` of the limit on preparation has gone on the set-up.
-    pub fn prepare(&mut self, control: Option<&Object>, spent: Duration) -> Halted<Duration> {
+    pub fn prepare(
+        &mut self,
+        control: Option<&Object>,
+        calls: Option<u64>,
+        spent: Duration,
+    ) -> Halted<Duration> {
         let takes_control =
             if self.steps() { Capability::Context } else { Capability::FreshSequence };
         if control.is_some() && !self.worker.offers(takes_control) {
@@ -107,7 +131,8 @@ impl Solver<'_, '_> {
                 .advice("Offer that capability, or use `grid` in place of `curve`.")
                 .into());
         }
-        let request = self.preparation(control);
+        let request = self.preparation(control, calls);
+        self.worker.history.calls_allowed = calls.unwrap_or(1);
         Ok(self.worker.call_after(spent, Phase::Prepare, &request)?.time)
     }
 
@@ -120,7 +145,8 @@ impl Solver<'_, '_> {
     ) -> Halted<Stride> {
         if self.steps() {
             let (answer, used) = self.metered(spent, &AdvanceRequest { steps })?;
-            let AdvanceResponse { steps_done, finished, implementation_time_ns } = answer.response;
+            let AdvanceResponse { steps_done, finished, implementation_time_ns, calls } =
+                answer.response;
             if steps_done > steps || (steps_done == 0 && !finished) {
                 let fault = Fault::of(
                     Role::Implementation,
@@ -130,14 +156,22 @@ impl Solver<'_, '_> {
                 );
                 return Err(fault.advice("`advance` takes at most `steps` steps, and at least one unless it has finished.").into());
             }
-            return Ok(Stride {
-                steps: steps_done,
-                finished,
-                time: answer.time,
-                own_time: implementation_time_ns.map(Nanos),
-                used,
-                written: None,
-            });
+            let stride = self.as_the_worker_timed_it(
+                Stride {
+                    steps: steps_done,
+                    finished,
+                    time: answer.time,
+                    own_time: implementation_time_ns.map(Nanos),
+                    used,
+                    calls: None,
+                    written: None,
+                },
+                calls.unwrap_or(1),
+            );
+            let is_one_call = spent.is_zero() && finished && control.is_none();
+            self.worker.history.repeatable_call =
+                is_one_call.then_some((self.series.id, stride.time));
+            return Ok(stride);
         }
         let request = ExecuteRequest {
             result_dir: self.worker.assign_output()?,
@@ -152,8 +186,35 @@ impl Solver<'_, '_> {
             time: answer.time,
             own_time: implementation_time_ns.map(Nanos),
             used,
+            calls: None,
             written,
         })
+    }
+
+    /// The round trip would hide a short call, so a worker that offers `batch` times its calls
+    /// itself. Its reading counts only as far as the host's own figures bear it out.
+    fn as_the_worker_timed_it(&self, stride: Stride, calls: u64) -> Stride {
+        let (Stride { time, used, .. }, cores) = (&stride, self.series.context.threads as u32);
+        let is_borne_out = |own: &Duration| {
+            used.cpu_time.unwrap_or_default() / cores <= *own + UNEXPLAINED_CPU_TIME
+                && *time <= *own + used.waited.unwrap_or_default() + UNEXPLAINED_TIME
+        };
+        let times_itself = self.worker.offers(Capability::Batch);
+        // A program cannot reach the clock of its worker, which is the host's own executable.
+        let reading = stride.own_time.map(|own| Duration::from_nanos(own.0)).filter(|own| {
+            own <= time && (self.is_program() || (times_itself && is_borne_out(own)))
+        });
+        let calls = calls.clamp(1, self.worker.history.calls_allowed) as u32;
+        let whole = reading.unwrap_or(*time);
+        let cpu_time =
+            used.cpu_time.map(|it| reading.map_or(it, |own| it.min(own * cores)) / calls);
+        Stride {
+            time: whole / calls,
+            own_time: stride.own_time.map(|own| Nanos(own.0 / u64::from(calls))),
+            used: Used { cpu_time, waited: used.waited.map(|it| it / calls), ..*used },
+            calls: (reading.is_some() || calls > 1).then_some(calls.into()),
+            ..stride
+        }
     }
 
     /// Since the process was launched.
@@ -193,14 +254,15 @@ impl Solver<'_, '_> {
     /// A program is gone before the host can look at it, so its worker passes on the kernel's
     /// figures, which leave that worker out. Only the host can add up processes side by side.
     pub fn of_program(&self, statistics: &mut Object, sampled: Used) -> Halted<Used> {
-        let [cpu_time, peak] =
-            ["cpu_time_ns", "peak_memory_bytes"].map(|name| statistics.remove(name)?.as_u64());
+        let [cpu_time, peak, waited] = ["cpu_time_ns", "peak_memory_bytes", "waited_ns"]
+            .map(|name| statistics.remove(name)?.as_u64());
         let peak_memory =
             peak.max(sampled.peak_memory.filter(|sampled| *sampled > PROGRAM_WORKER_BYTES));
         match self.worker.blueprint.memory_limit.filter(|limit| peak_memory > Some(*limit)) {
             Some(limit) => Err(crate::worker::over_memory_limit(limit, Phase::Execute).into()),
             None => {
-                Ok(Used { cpu_time: cpu_time.map(Duration::from_nanos), peak_memory, ..sampled })
+                let waited = sampled.waited.max(waited.map(Duration::from_nanos));
+                Ok(Used { cpu_time: cpu_time.map(Duration::from_nanos), waited, peak_memory })
             }
         }
     }
@@ -218,7 +280,7 @@ impl Solver<'_, '_> {
         }
     }
 
-    fn preparation(&self, control: Option<&Object>) -> PrepareRequest {
+    fn preparation(&self, control: Option<&Object>, calls: Option<u64>) -> PrepareRequest {
         let (context, hidden) = (&self.series.context, &self.problem.declared.hidden);
         PrepareRequest {
             dataset_dir: self.views.public.clone(),
@@ -231,6 +293,7 @@ impl Solver<'_, '_> {
                 dataset_manifest: Some(self.views.manifest.clone()),
                 hidden: (!hidden.is_empty()).then(|| hidden.clone()),
                 control: control.cloned(),
+                calls,
                 ..Default::default()
             }),
         }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use metewand_protocol::Digest;
 
 use super::job::Job;
-use super::{Run, inventory};
+use super::{Reuse, Run, inventory};
 use crate::plan::Comparison;
 use crate::record::{Attempt, Dataset, Log, identity};
 use crate::store::Memo;
@@ -121,9 +121,16 @@ fn stored_or<'a>(
         .store
         .recall::<Dataset>(Memo::Dataset, recipe)?
         .filter(|dataset| run.store.holds(&dataset.files));
-    let Some(job) = job.filter(|_| stored.is_none() || run.order.fresh) else { return Ok(stored) };
+    let Some(job) = job else { return Ok(stored) };
+    let origin = run.record.invocation.as_ref().map(|it| it.origin.clone());
+    if stored.is_some()
+        && (run.order.reuse == Reuse::Always || run.store.recall(Memo::MadeBy, recipe)? == origin)
+    {
+        return Ok(stored);
+    }
     let dataset = make(job)?;
     run.store.remember(Memo::Dataset, recipe, &dataset)?;
+    run.store.remember(Memo::MadeBy, recipe, &origin)?;
     Ok(Some(dataset))
 }
 

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use anyhow::Result;
 
-use super::Run;
 use super::supply::{Made, Posed, Supply};
+use super::{Reuse, Run};
 use crate::plan::Comparison;
 use crate::record::{Budget, Context, Limits};
 use crate::store::{Enrolled, Enrollment, Policy};
@@ -20,20 +20,30 @@ pub struct Standing {
     /// Of the attempts that are this run's to make.
     pub planned: u64,
     pub reused: u64,
-    /// Those that stand though they are not.
+    /// The stored attempts of further rounds, if the implementation is selected.
+    pub further: u64,
+    /// The stored attempts that are in view but are not this run's to make.
     pub others: u64,
 }
 
+/// The same for the whole plan.
+pub struct Stock {
+    /// Whether the store has every planned attempt.
+    pub is_complete: bool,
+    pub further: u64,
+    pub unselected: u64,
+}
+
 impl<'a> Run<'a> {
-    /// Whether nothing is left to do, and how many attempts stand that are not this run's.
-    pub fn take_stock(&'a self) -> Halted<(bool, u64)> {
-        let (mut is_done, mut others) = (true, 0);
+    pub fn take_stock(&'a self) -> Halted<Stock> {
+        let mut stock = Stock { is_complete: true, further: 0, unselected: 0 };
         self.survey(|_, _, standing| {
-            is_done &= standing.reused == standing.planned;
-            others += standing.others;
+            stock.is_complete &= standing.reused == standing.planned;
+            stock.further += standing.further;
+            stock.unselected += standing.others;
             Ok(())
         })?;
-        Ok((is_done, others))
+        Ok(stock)
     }
 
     /// How many of the attempts at `positions` are this run's to make.
@@ -92,7 +102,7 @@ impl<'a> Run<'a> {
             _ if planned == 0 => Policy::Observe,
             // What became of a dataset that could not be made is found out anew each time.
             Some(Err(_)) => Policy::Fresh,
-            _ if self.order.fresh => Policy::Fresh,
+            _ if self.order.starts_over() => Policy::Fresh,
             _ if self.order.retries => Policy::Resume,
             _ => Policy::Complete,
         };
@@ -105,8 +115,14 @@ impl<'a> Run<'a> {
             dataset_definition: self.cast.datasets[comparison.dataset].definition,
             position: positions.start,
             repetitions: declared.settings.repetitions,
+            is_open_ended: self.order.is_open_ended(declared),
             limits: Limits::from(declared.settings),
             policy,
+            only_group: self
+                .record
+                .group()
+                .filter(|_| self.order.reuse != Reuse::Always)
+                .map(Into::into),
         };
         let is_ours = |position, repetition| {
             planned > 0 && self.order.share.is_none_or(|share| share.holds(position, repetition))
@@ -116,10 +132,11 @@ impl<'a> Run<'a> {
         } else {
             Vec::new()
         };
-        let (reused, others) = series.iter().fold((0, 0), |(reused, others), series| {
-            (reused + series.reused, others + series.others)
-        });
-        Ok(Standing { enrollment, series, planned, reused, others })
+        let sum = |count: fn(&Enrolled) -> u64| series.iter().map(count).sum::<u64>();
+        let (reused, further, others) =
+            (sum(|it| it.reused), sum(|it| it.further), sum(|it| it.others));
+        let (further, others) = if planned > 0 { (further, others) } else { (0, further + others) };
+        Ok(Standing { enrollment, series, planned, reused, further, others })
     }
 
     fn context(&self, comparison: &Comparison, position: usize, posed: Option<&Posed>) -> Context {
@@ -147,7 +164,11 @@ impl<'a> Run<'a> {
             reuse_workers: settings.reuse_workers,
             reuse_setup: implementation.reuse_setup,
             curve: implementation.curve.clone(),
-            budget: Budget { time: settings.max_time.into(), steps: settings.max_steps },
+            budget: Budget {
+                time: settings.max_time.into(),
+                steps: settings.max_steps,
+                is_chosen: settings.has_curve_budget,
+            },
             place: self.order.place.as_ref().unwrap_or(&self.record.machine_kind).clone(),
         }
     }

@@ -2,18 +2,25 @@
 
 use std::time::Duration;
 
-use metewand_protocol::{Digest, EvaluationVerdict, ResultEnvelope, Role, json::Object};
+use metewand_protocol::{
+    Capability, Digest, EvaluationVerdict, ResultEnvelope, Role, json::Object,
+};
 use serde_json::Value;
 
 use super::copies::Copies;
 use super::curve::{self, Pace};
-use super::evaluation::Judge;
+use super::evaluation::{Evaluation, Judge};
 use super::output::Verifier;
 use super::solver::{Solver, Stride, Used};
-use crate::manifest::{Form, Timing};
-use crate::record::{Attempt, Failure, Fault, Outcome, Phase, Point, StopReason, StoredResult};
+use crate::manifest::Timing;
+use crate::record::{
+    Attempt, Call, Failure, Fault, Outcome, Phase, Point, StopReason, StoredResult,
+};
 use crate::store::Store;
-use crate::worker::{Halted, Worker};
+use crate::worker::{Halted, Leftovers, Worker};
+
+/// About what a worker spends on copying the arguments of one call in a batch.
+const COPYING: Duration = Duration::from_nanos(500);
 
 pub struct Trial<'t, 'a> {
     pub solver: Solver<'t, 'a>,
@@ -24,7 +31,19 @@ pub struct Trial<'t, 'a> {
     pub setup_key: Option<Digest>,
     /// Whether attempts like it have been over in a moment.
     pub is_brief: bool,
+    /// How long a batch of short calls should take.
+    pub batch_time: Duration,
+    /// The points of this attempt's first call. A further call that repeats one is not judged anew.
+    pub judged: Vec<Point>,
     pub attempt: &'t mut Attempt,
+}
+
+/// What is to become of the implementation's process after a call.
+#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Afterwards {
+    Keep,
+    ShutDown,
+    Kill,
 }
 
 /// What the timing scope covers before the implementation begins to solve.
@@ -35,12 +54,15 @@ struct HeadStart {
 }
 
 impl Trial<'_, '_> {
-    /// Gives whether the implementation's process can serve another attempt.
-    pub fn perform(&mut self) -> Halted<bool> {
+    pub fn perform(&mut self) -> Halted<Afterwards> {
         let context = &*self.solver.series.context;
         self.attempt.times_writing = Some(!self.solver.steps());
         let applicability_time = self.solver.check_applicability()?;
         self.warm_up()?;
+        let history = &mut self.solver.worker.history;
+        let is_first = history.series.insert(self.solver.series.id) && !history.has_warmed;
+        let is_first = is_first || self.solver.is_program();
+        self.attempt.call = Some(if is_first { Call::First } else { Call::Later });
         self.hush();
         let mut cpu_before = match context.timing {
             Timing::ExecuteOnly => None,
@@ -48,13 +70,15 @@ impl Trial<'_, '_> {
             Timing::ColdEndToEnd => Some(Duration::ZERO),
         };
         let setup_time = self.solver.set_up(self.setup_key)?;
+        let has_setup_files = self.keep_setup_files();
         let start_time = self.solver.worker.start_time + applicability_time;
+        let calls = self.batch_size();
         for control in controls(&context.curve) {
             if self.attempt.points.last().is_some_and(|last| last.time >= context.budget.time) {
                 self.attempt.stop_reason = Some(StopReason::TimeBudget);
                 break;
             }
-            let prepare_time = setup_time + self.solver.prepare(control, setup_time)?;
+            let prepare_time = setup_time + self.solver.prepare(control, calls, setup_time)?;
             self.attempt.prepare_time.get_or_insert(prepare_time.into());
             // The clock is a sum of intervals, which leaves out the host's own work between them.
             let head_start = match context.timing {
@@ -65,11 +89,46 @@ impl Trial<'_, '_> {
             if self.solve(control, head_start)? != StopReason::Finished {
                 break;
             }
+            if control.is_some() && self.solver.is_program() {
+                // Each point is a process of its own, and finds no earlier point's files either.
+                self.solver.worker.workspace.restore();
+            }
             cpu_before = if cpu_before.is_some() { self.solver.cpu_time()? } else { None };
         }
-        Ok(context.reuse_workers
-            && context.timing != Timing::ColdEndToEnd
-            && self.solver.reset()?)
+        // The next attempt of a program starts anew, without the files of this one's set-up.
+        let is_spent = has_setup_files && self.solver.is_program() && self.setup_key.is_none();
+        let may_stay = context.reuse_workers && context.timing != Timing::ColdEndToEnd && !is_spent;
+        let stays = may_stay && self.solver.reset()? && self.remove_leftovers();
+        Ok(if stays { Afterwards::Keep } else { Afterwards::ShutDown })
+    }
+
+    /// Gives whether a set-up has just made files.
+    fn keep_setup_files(&mut self) -> bool {
+        let worker = &mut self.solver.worker;
+        worker.offers(Capability::Setup) && worker.workspace.keep()
+    }
+
+    /// Gives whether the process's folders are again as they were before the call.
+    fn remove_leftovers(&mut self) -> bool {
+        let leftovers = self.solver.worker.workspace.restore();
+        if leftovers == Leftovers::Removed && !self.solver.is_program() {
+            let history = &mut self.solver.worker.history;
+            // Within a batch, a call would find the files of the one before.
+            (history.has_lost_files, history.repeatable_call) = (true, None);
+        }
+        leftovers != Leftovers::Irreversible
+    }
+
+    /// How many calls to time together, if the last was short enough for more than one.
+    fn batch_size(&self) -> Option<u64> {
+        let (worker, series) = (&self.solver.worker, self.solver.series);
+        // What a set-up returns cannot be copied, so it must be one that attempts may share.
+        let is_possible = worker.offers(Capability::Batch)
+            && series.context.timing == Timing::ExecuteOnly
+            && (self.setup_key.is_some() || !worker.offers(Capability::Setup));
+        let (_, time) = worker.history.repeatable_call.filter(|(id, _)| *id == series.id)?;
+        let calls = self.batch_time.div_duration_f64(time + COPYING) as u64;
+        (is_possible && calls > 1).then_some(calls)
     }
 
     /// Takes a prepared implementation from point to point. Under a `control`, the solver
@@ -81,6 +140,7 @@ impl Trial<'_, '_> {
             self.hush();
             let stride = self.solver.stride(pace.next_stride(), control, pace.time)?;
             pace.add(&stride);
+            self.attempt.batch_size = stride.calls;
             let spent = if stride.finished { Some(StopReason::Finished) } else { pace.exhausted() };
             let is_curve = control.is_some()
                 || pace.steps > 1
@@ -97,9 +157,7 @@ impl Trial<'_, '_> {
                 });
                 self.judge(stride, &pace, head_start, control)?;
             }
-            let reached = is_point
-                .then(|| curve::verdict(&self.attempt.points, context.ranking.as_ref()))
-                .flatten();
+            let reached = is_point.then(|| curve::verdict(&self.attempt.points, context)).flatten();
             if let Some(reason) = reached.or(spent) {
                 self.attempt.stop_reason = is_curve.then_some(reason);
                 return Ok(reason);
@@ -114,10 +172,13 @@ impl Trial<'_, '_> {
         head_start: HeadStart,
         control: Option<Value>,
     ) -> Halted<()> {
-        let mut used = Used { cpu_time: pace.cpu_time, ..stride.used };
+        let waited = stride.used.waited.map(|_| pace.waited);
+        let mut used = Used { cpu_time: pace.cpu_time, waited, ..stride.used };
         let mut written = self.solver.write(stride)?;
-        if matches!(self.solver.worker.blueprint.declared.form, Form::Program(_)) {
+        if self.solver.is_program() {
             used = self.solver.of_program(&mut written.statistics, used)?;
+            self.attempt.left_running |=
+                written.statistics.remove("left_running") == Some(true.into());
         }
         written
             .statistics
@@ -131,13 +192,18 @@ impl Trial<'_, '_> {
             store: self.store,
         };
         let result = verifier.accept::<ResultEnvelope>(&mut worker.output, &written.manifest)?;
-        let judge = Judge {
-            evaluator: self.evaluator,
-            problem,
-            context: &series.context,
-            store: self.store,
+        let sha256 = self.store.keep_bytes(&result.bytes)?;
+        let stored = StoredResult { manifest: written.manifest, sha256 };
+        let known = self.judged.get(self.attempt.points.len()).filter(|it| it.result == stored);
+        let evaluation = match known.cloned() {
+            Some(Point { verdict, reason, metrics, .. }) => Evaluation { verdict, reason, metrics },
+            None => {
+                let (evaluator, context, store) =
+                    (&mut *self.evaluator, &series.context, self.store);
+                let judge = Judge { evaluator, problem, context, store };
+                judge.evaluate(views, worker.output.path(), &stored.manifest)?
+            }
         };
-        let evaluation = judge.evaluate(views, worker.output.path(), &written.manifest)?;
         self.copies.guard(Role::ProblemEvaluator, Phase::Evaluate)?;
         if let Some(path) = result.changed() {
             let name = path.file_name().unwrap_or_default().display();
@@ -158,16 +224,14 @@ impl Trial<'_, '_> {
             time: (head_start.time + pace.time).into(),
             implementation_time: pace.own_time,
             cpu_time: used.cpu_time.map(|time| (head_start.cpu_time + time).into()),
-            waited: used.waited.map(|_| pace.waited.into()),
+            waited: used.waiting_for_others(pace.time, series.context.threads).map(Into::into),
+            later: None,
             peak_memory: used.peak_memory,
             verdict: evaluation.verdict,
             reason,
             metrics: evaluation.metrics,
             statistics: written.statistics,
-            result: StoredResult {
-                manifest: written.manifest,
-                sha256: self.store.keep_bytes(&result.bytes)?,
-            },
+            result: stored,
         });
         Ok(())
     }
@@ -193,13 +257,13 @@ impl Trial<'_, '_> {
     /// Of a curve, a warm-up takes the first point.
     fn warm_up(&mut self) -> Halted<()> {
         let series = self.solver.series;
-        if series.context.warmup == 0 || !self.solver.worker.warm.insert(series.id) {
+        if series.context.warmup == 0 || !self.solver.worker.history.series.insert(series.id) {
             return Ok(());
         }
         for _ in 0..series.context.warmup {
             let control = series.context.curve.first();
             self.solver.set_up(self.setup_key)?;
-            self.solver.prepare(control, Duration::ZERO)?;
+            self.solver.prepare(control, None, Duration::ZERO)?;
             self.solver.stride(1, control, Duration::ZERO)?;
             if !self.solver.reset()? {
                 let fault = Fault::of(
@@ -210,6 +274,9 @@ impl Trial<'_, '_> {
                 );
                 return Err(fault.advice("Implement `reset`, or set `warmup = 0` in this implementation's own `run` table.").into());
             }
+        }
+        if self.solver.worker.workspace.keep() {
+            self.solver.worker.history.repeatable_call = None;
         }
         self.solver.worker.start_over()
     }

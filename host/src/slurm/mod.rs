@@ -34,6 +34,7 @@ pub fn run(
     observers: &mut [&mut (dyn Observer + Send)],
 ) -> Result<bool> {
     let request = Request::new(order.benchmark)?;
+    let was_submitted = has_submission(store.dir());
     let pending = collect(store)?;
     if let Some(pending) = &pending {
         say(format!("taking up the earlier submission: {pending}"));
@@ -44,7 +45,9 @@ pub fn run(
     }
     // That may have been of other sources, so the plan is held against the store in any case.
     // Only its failures are not tried again, as they have just been made.
-    let order = &Order { retries: pending.is_none(), ..order.clone() };
+    let order = order.continuing(store.dir(), was_submitted)?;
+    order.protect_costly_attempts(store.dir())?;
+    let order = &Order { retries: pending.is_none(), ..order };
     request.try_out()?;
     store.mark()?;
     let submit = |dispatch: run::Dispatch| {

@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::manifest::Benchmark;
 use crate::plan::Share;
 use crate::provision::{Pins, seen_files};
+use crate::record::Invocation;
 use crate::run::{Dispatch, Order};
 use crate::store::Store;
 use crate::system::remove_tree;
@@ -47,6 +48,8 @@ pub struct Brief<B> {
     pub place: String,
     pub overrides: Vec<String>,
     pub git_commit: Option<String>,
+    /// That of the submitter's run, of which every task is a part.
+    pub invocation: Option<Invocation>,
 }
 
 /// The files of one task.
@@ -103,6 +106,7 @@ impl Submission {
                 place: order.place.clone().unwrap_or_default(),
                 overrides: record.overrides,
                 git_commit: record.git_commit,
+                invocation: record.invocation,
             };
             fs::write(dir.join(BRIEF), serde_json::to_vec(&brief)?)?;
             for (task, share) in shares.iter().enumerate() {

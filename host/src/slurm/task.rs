@@ -29,6 +29,7 @@ pub fn run(task: usize) -> Result<()> {
         pins: Some(&brief.pins),
         overrides: brief.overrides,
         git_commit: brief.git_commit,
+        continues: brief.invocation,
         ..Order::new(benchmark, Plan::new(benchmark)?, &selection, &lineup)
     };
     let store = Store::create_from(&dir.join(INPUTS), &files.store)?;

@@ -1,13 +1,16 @@
 //! Which attempts of a plan the store already has.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use anyhow::Result;
 use metewand_protocol::{Digest, json::Object};
 use rusqlite::OptionalExtension;
 
 use super::{Json, Store};
-use crate::record::{Context, Limits, Series, Status, identity};
+use crate::record::{Attempt, Context, Limits, Series, Status, identity};
+
+pub const NOT_REUSED: &str = "a run measures again, unless it is given --reuse";
 
 /// The series of one implementation in one comparison.
 pub struct Enrollment {
@@ -16,8 +19,12 @@ pub struct Enrollment {
     /// Of its first series in the whole plan.
     pub position: i64,
     pub repetitions: u32,
+    /// Whether further rounds may add to `repetitions`.
+    pub is_open_ended: bool,
     pub limits: Limits,
     pub policy: Policy,
+    /// If given, the attempts of other groups of runs are measured again.
+    pub only_group: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -39,6 +46,9 @@ pub struct Enrolled {
     /// The attempts that stand, among those that are this run's and among the others.
     pub reused: u64,
     pub others: u64,
+    /// The attempts of further rounds that stand, and the repetition after the last of all.
+    pub further: u64,
+    pub next_repetition: u32,
     /// Whether one of them went over a limit that still holds.
     pub is_over_limit: bool,
     /// Why earlier attempts no longer stand, if some did.
@@ -107,12 +117,15 @@ impl Store {
                 due: (0..*repetitions).map(|repetition| is_ours(position, repetition)).collect(),
                 reused: 0,
                 others: 0,
+                further: 0,
+                next_repetition: *repetitions,
                 is_over_limit: false,
                 lapsed: None,
             };
             if id.is_some() {
                 self.write("DELETE FROM planned WHERE position = ?", [position])?;
-                self.write("INSERT INTO planned VALUES (?, ?, ?)", (position, id, repetitions))?;
+                let in_view = if enrollment.is_open_ended { u32::MAX } else { *repetitions };
+                self.write("INSERT INTO planned VALUES (?, ?, ?)", (position, id, in_view))?;
                 self.review(enrollment, &mut enrolled)?;
             }
             Ok(enrolled)
@@ -122,13 +135,16 @@ impl Store {
 
     fn review(
         &self,
-        Enrollment { limits, policy, .. }: &Enrollment,
+        Enrollment { limits, policy, is_open_ended, only_group, .. }: &Enrollment,
         enrolled: &mut Enrolled,
     ) -> Result<()> {
         let mut retired = Vec::new();
-        let select = "SELECT id, repetition, status, over_limit, limits FROM attempts WHERE series = ? AND NOT retired";
-        for row in
-            self.connection().prepare_cached(select)?.query_map([enrolled.series.id], |row| {
+        let select = "SELECT id, repetition, status, over_limit, limits,
+                ?2 IS NULL OR run IN (SELECT id FROM runs WHERE record ->> '$.invocation.group' = ?2)
+            FROM attempts WHERE series = ?1 AND NOT retired";
+        for row in self.connection().prepare_cached(select)?.query_map(
+            (enrolled.series.id, only_group),
+            |row| {
                 let has_failed = row.get_ref(2)?.as_str()? == <&str>::from(Status::Failed);
                 Ok((
                     row.get::<_, i64>(0)?,
@@ -136,13 +152,15 @@ impl Store {
                     has_failed,
                     row.get::<_, bool>(3)?,
                     row.get::<_, Json<Limits>>(4)?.0,
+                    row.get::<_, bool>(5)?,
                 ))
-            })?
-        {
-            let (id, repetition, has_failed, is_over_limit, then) = row?;
+            },
+        )? {
+            let (id, repetition, has_failed, is_over_limit, then, is_of_the_group) = row?;
             let is_ours = enrolled.due.get(repetition as usize).copied();
             let lapsed = match if is_ours == Some(false) { Policy::Observe } else { *policy } {
-                Policy::Fresh => Some("--fresh"),
+                Policy::Fresh => Some(NOT_REUSED),
+                Policy::Resume | Policy::Complete if !is_of_the_group => Some(NOT_REUSED),
                 _ if (is_over_limit && then != *limits) || limits.are_tighter_than(&then) => {
                     Some("a limit changed")
                 }
@@ -156,11 +174,32 @@ impl Store {
                 enrolled.due[repetition as usize] = false;
                 *if is_ours { &mut enrolled.reused } else { &mut enrolled.others } += 1;
                 enrolled.is_over_limit |= is_over_limit;
+            } else if *is_open_ended {
+                enrolled.further += 1;
+                enrolled.next_repetition = enrolled.next_repetition.max(repetition + 1);
             }
         }
         retired
             .into_iter()
             .try_for_each(|id| self.write("UPDATE attempts SET retired = 1 WHERE id = ?", [id]))
+    }
+
+    /// The attempts of a series that stand, each with its repetition.
+    pub fn attempts_of(&self, series: &Series) -> Result<Vec<(u32, Attempt)>> {
+        let select = "SELECT repetition, record FROM attempts WHERE series = ? AND NOT retired";
+        let connection = self.connection();
+        let mut select = connection.prepare_cached(select)?;
+        let rows =
+            select.query_map([series.id], |row| Ok((row.get(0)?, row.get::<_, Json<_>>(1)?.0)))?;
+        Ok(rows.collect::<Result<_, _>>()?)
+    }
+
+    /// What all the attempts that stand took to make, whatever they were made for.
+    pub fn time_invested(&self) -> Result<Duration> {
+        let select = "SELECT total(max(coalesce(record ->> 'elapsed', 0), coalesce(record ->> '$.points[#-1].time', 0)))
+            FROM attempts WHERE NOT retired";
+        let nanoseconds: f64 = self.connection().query_row(select, [], |row| row.get(0))?;
+        Ok(Duration::from_nanos(nanoseconds as u64))
     }
 
     /// The context under which the same names and parameters were last measured, and the

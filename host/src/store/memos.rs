@@ -13,6 +13,8 @@ use super::{Json, Store};
 pub enum Memo {
     Build,
     Dataset,
+    /// The run that last made a dataset, so that its resumption does not make it again.
+    MadeBy,
     #[strum(serialize = "libraries")]
     SeenFiles,
     /// The scratch folders of runs that may have been killed.

@@ -23,7 +23,7 @@ use nix::unistd::{AccessFlags, access};
 use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
 use rusqlite::{Connection, OpenFlags};
 
-pub use ledger::{Enrolled, Enrollment, Policy};
+pub use ledger::{Enrolled, Enrollment, NOT_REUSED, Policy};
 pub use memos::Memo;
 pub use read::{Found, Stored};
 pub use write::Recorder;

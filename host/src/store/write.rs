@@ -39,7 +39,7 @@ impl Observer for Recorder<'_> {
     fn observe(&mut self, event: &Event) -> Result<()> {
         let store = self.store;
         match event {
-            Event::Began { run, unselected } => {
+            Event::Began { run, unselected, .. } => {
                 store.write(
                     "INSERT INTO runs (run_id, record) VALUES (?, ?)",
                     (&run.id, Json(run)),
@@ -82,6 +82,9 @@ impl Observer for Recorder<'_> {
                     [*attempts as i64],
                 )?;
                 return store.commit().and_then(|()| store.sync());
+            }
+            Event::Extended { attempts, .. } => {
+                return store.write("UPDATE view SET attempts = attempts + ?", [*attempts as i64]);
             }
             Event::Ended => store.write("UPDATE view SET finished = 1", [])?,
             Event::Starting { is_short: true, .. }

@@ -2,17 +2,22 @@
 
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
+use std::io;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
 use std::path::Path;
+use std::process::Child;
+use std::time::{Duration, Instant};
 
 use nix::errno::Errno;
 use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::libc;
 use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::sys::inotify::{AddWatchFlags as Flags, InitFlags, Inotify, WatchDescriptor};
+use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
+use wait4::{ResUse, Wait4};
 
 use super::Touch;
 
@@ -41,6 +46,11 @@ impl Watcher {
             }
         }
         Self { inotify, watched, unwatched }
+    }
+
+    /// Whether every path has a watch.
+    pub fn is_complete(&self) -> bool {
+        self.unwatched.is_empty()
     }
 
     /// The positions of the paths touched since the last call.
@@ -147,6 +157,17 @@ pub fn spare_access_time(file: impl AsFd) {
 /// Makes this process the parent of any descendant that loses its own.
 pub fn adopt_orphans() {
     let _ = nix::sys::prctl::set_child_subreaper(true);
+}
+
+/// Gives what a child used, the moment of its exit, and how long its main thread had waited for a
+/// core. Reaping the child discards that last figure, so it is read first.
+pub fn await_child(child: &mut Child) -> io::Result<(ResUse, Instant, Option<Duration>)> {
+    let pid = Pid::from_raw(child.id() as i32);
+    waitid(Id::Pid(pid), WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT)?;
+    let end = Instant::now();
+    let schedstat = fs::read_to_string(format!("/proc/{pid}/schedstat")).unwrap_or_default();
+    let waited = schedstat.split(' ').nth(1).and_then(|nanoseconds| nanoseconds.parse().ok());
+    Ok((child.wait4()?, end, waited.map(Duration::from_nanos)))
 }
 
 pub fn processor() -> Option<String> {

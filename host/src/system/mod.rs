@@ -21,7 +21,7 @@ pub use folder::{is_full, private_folder, remove_tree};
 pub use fork::start_by_fork;
 pub use machine::{git_commit, machine};
 pub use output_folder::{AS_FILE, AS_FOLDER, OutputFolder};
-pub use platform::{Watcher, adopt_orphans, is_open_for_writing};
+pub use platform::{Watcher, adopt_orphans, await_child, is_open_for_writing};
 pub use signals::Signals;
 pub use stamp::Stamp;
 pub use tree_stamp::{Reach, tree_stamp};

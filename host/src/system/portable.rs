@@ -2,7 +2,12 @@
 
 use std::collections::BTreeMap;
 use std::fs::File;
+use std::io;
 use std::path::Path;
+use std::process::Child;
+use std::time::{Duration, Instant};
+
+use wait4::{ResUse, Wait4};
 
 use super::Touch;
 
@@ -12,6 +17,10 @@ pub struct Watcher(usize);
 impl Watcher {
     pub fn new<'a>(paths: impl Iterator<Item = &'a Path>) -> Self {
         Self(paths.count())
+    }
+
+    pub fn is_complete(&self) -> bool {
+        false
     }
 
     pub fn touched(&mut self) -> BTreeMap<usize, Touch> {
@@ -40,6 +49,10 @@ pub fn start_writeback(_: &File, _: u64, _: u64) {}
 pub fn spare_access_time(_: impl std::os::fd::AsFd) {}
 
 pub fn adopt_orphans() {}
+
+pub fn await_child(child: &mut Child) -> io::Result<(ResUse, Instant, Option<Duration>)> {
+    Ok((child.wait4()?, Instant::now(), None))
+}
 
 pub fn processor() -> Option<String> {
     None

@@ -15,7 +15,7 @@ const TICK: Duration = Duration::from_secs(1);
 /// Beyond these, mishaps wait for the closing list.
 const MOST_MISHAPS: usize = 20;
 
-pub const ATTEMPTS: &str = "{bar:30} {pos}/{len} {elapsed} {wide_msg}";
+pub const ATTEMPTS: &str = "{bar:30} {pos}/{len}{prefix} {elapsed} {wide_msg}";
 
 pub struct Progress {
     bar: Option<ProgressBar>,
@@ -23,6 +23,8 @@ pub struct Progress {
     done: u64,
     reused: u64,
     planned: u64,
+    /// What may follow the planned attempts, in words to go after their number.
+    outlook: String,
     last_shown: Instant,
     mishaps: HashSet<String>,
 }
@@ -35,6 +37,7 @@ impl Default for Progress {
             done: 0,
             reused: 0,
             planned: 0,
+            outlook: String::new(),
             last_shown: Instant::now(),
             mishaps: HashSet::new(),
         }
@@ -50,11 +53,23 @@ impl Observer for Progress {
                 self.reused += count;
                 self.bar.iter().for_each(|bar| bar.inc(*count));
             }
-            Event::Began { run, .. } => {
+            Event::Extended { attempts, time_left } => {
+                self.planned += attempts;
+                self.bar.iter().for_each(|bar| bar.inc_length(*attempts));
+                if let Some(left) = time_left {
+                    let seconds = left.as_secs_f64().ceil();
+                    self.set_outlook(format!("further rounds, for at most {seconds} s more"));
+                }
+            }
+            Event::Began { run, time_budget, .. } => {
                 self.planned = run.planned;
                 self.bar = std::io::stderr().is_terminal().then(|| bar(run.planned, ATTEMPTS));
+                if let Some(budget) = time_budget.map(humantime::format_duration) {
+                    self.set_outlook(format!("then further rounds for at most {budget}"));
+                }
                 if self.bar.is_none() {
-                    say(format!("running {}: {} attempts", printable(&run.benchmark), run.planned));
+                    let (name, outlook) = (printable(&run.benchmark), &self.outlook);
+                    say(format!("running {name}: {} attempts{outlook}", run.planned));
                 }
             }
             Event::Making(what) if self.planned == 0 => say(format!("making {}", printable(what))),
@@ -96,12 +111,24 @@ impl Observer for Progress {
 }
 
 impl Progress {
+    fn set_outlook(&mut self, words: String) {
+        let outlook = format!(", {words}");
+        if outlook != self.outlook {
+            self.bar.iter().for_each(|bar| bar.set_prefix(outlook.clone()));
+            self.outlook = outlook;
+        }
+    }
+
     fn doing(&mut self, what: impl Fn() -> String) {
         match &self.bar {
             Some(bar) => bar.set_message(printable(what())),
-            None if self.last_shown.elapsed() >= TICK => {
-                say(format!("[{}/{}] {}", self.done, self.planned, printable(what())))
-            }
+            None if self.last_shown.elapsed() >= TICK => say(format!(
+                "[{}/{}{}] {}",
+                self.done,
+                self.planned,
+                self.outlook,
+                printable(what())
+            )),
             None => return,
         }
         self.last_shown = Instant::now();

@@ -6,14 +6,18 @@ mod connection;
 mod faults;
 mod gauge;
 mod halt;
+mod history;
 mod inputs;
 mod logs;
 mod process;
 pub mod variables;
+mod workspace;
 
 pub use blueprint::{Blueprint, LAUNCH_ADVICE, lay_out, manifest_place};
 pub use child::{Break, Child};
 pub use faults::{ending, over_memory_limit};
 pub use halt::{Halt, Halted};
+pub use history::History;
 pub use process::{Folder, Place, Timed, Worker};
 pub use variables::Secrets;
+pub use workspace::{Contents, Leftovers, contents};

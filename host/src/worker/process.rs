@@ -1,6 +1,5 @@
 //! One worker process, from its launch to its end.
 
-use std::collections::HashSet;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
@@ -12,7 +11,9 @@ use metewand_runtime::{SessionError, WorkerSession};
 use super::child::Child;
 use super::connection::{Connection, Limit};
 use super::gauge::Gauge;
+use super::history::History;
 use super::inputs::Inputs;
+use super::workspace::Workspace;
 use super::{Blueprint, Halt, Halted, faults};
 use crate::record::{Failure, Fault, Log, Phase, one_line};
 use crate::system::{OutputFolder, Seat, Signals, private_folder, remove_tree};
@@ -25,7 +26,11 @@ const SHUTDOWN_LIMIT: Duration = Duration::from_secs(10);
 pub struct Place<'a> {
     pub seat: &'a Seat,
     pub cores: Vec<usize>,
+    /// Its copy of the sources, and the folder within that in which it starts.
+    pub sources: PathBuf,
     pub working: PathBuf,
+    /// Its number among the processes of the run.
+    pub number: u64,
     pub read_only: Vec<PathBuf>,
     /// Made for this process and removed after it; holds its output and its temporary files.
     pub own: PathBuf,
@@ -40,10 +45,9 @@ pub struct Worker<'a> {
     pub timeout: Option<Duration>,
     /// How long its launch took, and then its handshake.
     pub start_time: Duration,
-    /// The series that it has been warmed up for.
-    pub warm: HashSet<i64>,
-    /// The set-up that it holds for use again, and how long that took.
-    pub setup: Option<(metewand_protocol::Digest, Duration)>,
+    pub number: u64,
+    pub history: History,
+    pub workspace: Workspace,
     pub launched_at: SystemTime,
     inputs: Option<Inputs>,
     // After `session`, so that the process is gone before its folder goes.
@@ -69,6 +73,9 @@ impl<'a> Worker<'a> {
         let own = Folder(place.own);
         let (output, temporary) = (OutputFolder::at(own.0.join("output")), own.0.join("tmp"));
         private_folder(&temporary)?;
+        if blueprint.declared.form.is_program() {
+            command.push(own.0.to_string_lossy().into_owned());
+        }
         let mut environment = blueprint.variables.clone();
         environment
             .entry("TMPDIR".to_owned())
@@ -121,8 +128,9 @@ impl<'a> Worker<'a> {
             session,
             output,
             start_time,
-            warm: HashSet::new(),
-            setup: None,
+            number: place.number,
+            history: History::default(),
+            workspace: Workspace::new(vec![place.sources, temporary]),
             timeout: blueprint.declared.timeout,
             launched_at,
             inputs,
@@ -137,6 +145,9 @@ impl<'a> Worker<'a> {
             .map_err(|error| faults::explain(error, Phase::Hello, self.blueprint, self.child()))?;
         self.start_time += self.session.channel().elapsed;
         self.look_for_libraries(Phase::Hello)?;
+        if self.blueprint.role() == Role::Implementation {
+            self.workspace.keep();
+        }
         Ok(hello.sdk)
     }
 

@@ -11,6 +11,7 @@ use nix::time::{ClockId, clock_getcpuclockid};
 use nix::unistd::Pid;
 
 use super::procfs::{self, Memory, read};
+use super::waiting::Waiting;
 use crate::{Usage, UsageQuery};
 
 /// Companions this small beside the largest process, such as a wrapper, are not added to it.
@@ -21,6 +22,7 @@ pub struct Meter {
     members: Vec<Member>,
     /// The CPU time of the descendants that have ended.
     reaped: Duration,
+    waiting: Waiting,
     /// Ends with the last process ID given out. While that stands, no process has been born.
     load: Option<File>,
     last_pid: u64,
@@ -38,7 +40,6 @@ struct Member {
     totals: File,
     /// What `totals` said when the memory was last read for the present alone.
     last: Option<(String, Memory)>,
-    schedule: Option<File>,
     clear_refs: Option<File>,
     code_size: u64,
 }
@@ -49,6 +50,7 @@ impl Meter {
             keeper: Pid::from_raw(keeper as i32),
             members: Vec::new(),
             reaped: Duration::ZERO,
+            waiting: Waiting::default(),
             load: File::open("/proc/loadavg").ok(),
             last_pid: 0,
             peak: 0,
@@ -60,7 +62,7 @@ impl Meter {
     pub fn usage(&mut self, query: &UsageQuery) -> Usage {
         let mut usage = Usage { cpu_time: self.cpu_time(), ..Usage::default() };
         if !query.untimed {
-            usage.waited = self.members.iter().map(Member::waited).sum();
+            usage.waited = self.waiting.total();
         }
         if query.restart_peak {
             self.peak = 0;
@@ -104,11 +106,14 @@ impl Meter {
 
     fn survey(&mut self) {
         let mut known = std::mem::take(&mut self.members);
-        let mut pending = vec![self.keeper];
+        let (mut pending, mut threads) = (vec![self.keeper], Vec::new());
         self.reaped = Duration::ZERO;
         while let Some(parent) = pending.pop() {
-            let Some((reaped, children)) = family(parent) else { continue };
+            let Some(Family { reaped, tasks, children }) = family(parent) else { continue };
             self.reaped += reaped;
+            if parent != self.keeper {
+                threads.extend(tasks);
+            }
             for pid in children {
                 let member = known
                     .iter()
@@ -118,6 +123,7 @@ impl Meter {
                 pending.push(pid);
             }
         }
+        self.waiting.follow(threads);
     }
 
     fn measure_memory(&mut self, query: &UsageQuery, usage: &mut Usage) {
@@ -171,13 +177,8 @@ impl Member {
             totals: File::open(format!("/proc/{pid}/statm")).ok()?,
             last: None,
             clear_refs,
-            schedule: File::open(format!("/proc/{pid}/schedstat")).ok(),
             code_size: 0,
         })
-    }
-
-    fn waited(&self) -> Option<Duration> {
-        read(self.schedule.as_ref()?, procfs::waited)
     }
 
     /// None for a process that has ended.
@@ -196,8 +197,15 @@ impl Member {
     }
 }
 
-/// The CPU time of a process's ended children, and its living ones.
-fn family(pid: Pid) -> Option<(Duration, Vec<Pid>)> {
+struct Family {
+    /// The CPU time of a process's ended children.
+    reaped: Duration,
+    /// The folders of its threads.
+    tasks: Vec<PathBuf>,
+    children: Vec<Pid>,
+}
+
+fn family(pid: Pid) -> Option<Family> {
     let stat = File::open(format!("/proc/{pid}/stat")).ok()?;
     let (reaped, threads) = read(&stat, procfs::reaped_and_threads)?;
     let tasks = match threads {
@@ -212,7 +220,7 @@ fn family(pid: Pid) -> Option<(Duration, Vec<Pid>)> {
     for list in tasks.iter().filter_map(|task| File::open(task.join("children")).ok()) {
         procfs::each_pid(list, |child| children.push(child));
     }
-    Some((reaped, children))
+    Some(Family { reaped, tasks, children })
 }
 
 fn share(pid: Pid) -> Option<u64> {

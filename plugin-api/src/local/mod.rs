@@ -13,6 +13,8 @@ mod platform;
 #[cfg(target_os = "linux")]
 mod procfs;
 mod refusal;
+#[cfg(target_os = "linux")]
+mod waiting;
 
 use std::io::{self, ErrorKind, Read, Write};
 use std::mem::take;

@@ -1,14 +1,13 @@
-//! One configuration against another: a ratio of times, or a difference in a metric.
+//! One configuration against another: a ratio of times, or a difference in a metric. The value,
+//! its interval and its test always come from one method.
 
 use serde::Serialize;
-use statrs::distribution::{ContinuousCDF, StudentsT};
-use statrs::statistics::Statistics;
 
-use super::estimate::median_interval;
+use super::paired::mean_of;
 use super::ranks::{Null, count_pairs, first_where};
-use super::{CONFIDENCE, Interval, median, sort, spelled};
+use super::{Interval, Test, VERDICT_CONFIDENCE, median, spelled};
 
-/// The sorted values of both sides at one seed. Neither is empty.
+/// The sorted draws of both sides at one seed. Neither is empty.
 pub type Pair<'a> = (&'a [f64], &'a [f64]);
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
@@ -21,25 +20,16 @@ pub struct Contrast {
 impl Contrast {
     /// The first side's time over the second's, which must be finite.
     pub fn ratio(seeds: &[Pair]) -> Option<Self> {
-        let of_medians = |&(one, other): &Pair| quotient(median(one), median(other));
         match seeds {
             [] => None,
-            [only] => Some(Self::around(of_medians(only), scale_interval(*only))),
-            _ => {
-                let mut logs: Vec<_> = seeds.iter().map(|pair| of_medians(pair).ln()).collect();
-                Some(Self::paired(&mut logs).map(f64::exp))
-            }
+            [only] => Some(hodges_lehmann(*only)),
+            _ => Some(mean_of(&mut log_ratios(seeds)).0.map(f64::exp)),
         }
     }
 
     /// The first side's metric less the second's. One seed gives no interval.
     pub fn difference(seeds: &[Pair]) -> Option<Self> {
-        let mut differences: Vec<_> = seeds
-            .iter()
-            .map(|&(one, other)| (median(one), median(other)))
-            .map(|(one, other)| if one == other { 0.0 } else { one - other })
-            .collect();
-        (!seeds.is_empty()).then(|| Self::paired(&mut differences))
+        (!seeds.is_empty()).then(|| mean_of(&mut differences(seeds)).0)
     }
 
     /// The same on another scale, which must keep the order.
@@ -50,30 +40,41 @@ impl Contrast {
 
     /// Whether it is above `mark` with confidence.
     pub fn exceeds(&self, mark: f64) -> bool {
-        self.interval.is_some_and(|interval| interval.is_confident() && interval.low > mark)
+        self.confident_interval().is_some_and(|interval| interval.low > mark)
     }
 
-    /// Whether there were values enough for any answer.
-    pub fn is_confident(&self) -> bool {
-        self.interval.is_some_and(|interval| interval.is_confident())
+    /// None if there were too few draws for any answer.
+    pub fn confident_interval(&self) -> Option<Interval> {
+        self.interval.filter(Interval::is_confident)
+    }
+}
+
+impl Test {
+    /// The test that [`Contrast::ratio`] inverts.
+    pub fn of_ratio(seeds: &[Pair]) -> Option<Self> {
+        match seeds {
+            [] => None,
+            [only] => Some(Self::by_ranks(*only)),
+            _ => mean_of(&mut log_ratios(seeds)).1,
+        }
     }
 
-    /// Below six seeds no interval is confident without an assumption, so that of normal
-    /// differences is made.
-    fn paired(differences: &mut [f64]) -> Self {
-        let sorted = sort(differences);
-        let interval = median_interval(sorted).map(|by_order| {
-            student_interval(sorted).filter(|_| !by_order.is_confident()).unwrap_or(by_order)
-        });
-        Self::around(median(sorted), interval)
+    /// The test that [`Contrast::difference`] inverts. With one seed, that of the ranks.
+    pub fn of_difference(seeds: &[Pair]) -> Option<Self> {
+        match seeds {
+            [] | [_] => Self::of_ratio(seeds),
+            _ => mean_of(&mut differences(seeds)).1,
+        }
     }
+}
 
-    /// Stretches the interval, where it has another centre, to hold the value.
-    fn around(value: f64, interval: Option<Interval>) -> Self {
-        let stretched =
-            |it: Interval| Interval { low: it.low.min(value), high: it.high.max(value), ..it };
-        Self { value, interval: interval.map(stretched) }
-    }
+fn log_ratios(seeds: &[Pair]) -> Vec<f64> {
+    seeds.iter().map(|(one, other)| quotient(median(one), median(other)).ln()).collect()
+}
+
+fn differences(seeds: &[Pair]) -> Vec<f64> {
+    let medians = seeds.iter().map(|(one, other)| (median(one), median(other)));
+    medians.map(|(one, other)| if one == other { 0.0 } else { one - other }).collect()
 }
 
 /// A clock can read zero, and nothing takes less than a nanosecond.
@@ -81,32 +82,22 @@ fn quotient(one: f64, other: f64) -> f64 {
     one.max(1.0) / other.max(1.0)
 }
 
-/// The factors that the rank-sum test does not reject (Hodges and Lehmann).
-fn scale_interval((one, other): Pair) -> Option<Interval> {
-    if one.len().min(other.len()) < 2 {
-        return None;
-    }
-    let (pairs, null) = (one.len() * other.len(), Null::new(&[(one.len(), other.len())]));
-    let level = |trimmed: usize| 1.0 - 2.0 * null.at_most(trimmed);
-    let too_many = first_where(pairs as u64 / 2, |trimmed| level(trimmed as usize) < CONFIDENCE);
-    let trimmed = too_many.saturating_sub(1) as usize;
+/// The median of the quotients of all pairs, and the factors that the rank-sum test does not reject.
+fn hodges_lehmann((one, other): Pair) -> Contrast {
+    let pairs = one.len() * other.len();
     // Positive floats are ordered as their bits, so a quotient is found without listing them all.
     let quotient_at = |rank: usize| {
         f64::from_bits(first_where(f64::INFINITY.to_bits(), |bits| {
             count_pairs(one, other, |a, b| quotient(a, b) <= f64::from_bits(bits)) > rank
         }))
     };
-    let (low, high) = (quotient_at(trimmed), quotient_at(pairs - 1 - trimmed));
-    Some(Interval { low, high, level: level(trimmed) })
-}
-
-fn student_interval(values: &[f64]) -> Option<Interval> {
-    let count = values.len() as f64;
-    let reach = StudentsT::new(0.0, 1.0, count - 1.0).ok()?.inverse_cdf(0.5 + CONFIDENCE / 2.0);
-    let (mean, margin) = (values.mean(), reach * values.std_dev() / count.sqrt());
-    margin.is_finite().then_some(Interval {
-        low: mean - margin,
-        high: mean + margin,
-        level: CONFIDENCE,
-    })
+    let interval = (one.len().min(other.len()) > 1).then(|| {
+        let null = Null::new(one.len(), other.len());
+        let level = |trimmed: usize| 1.0 - 2.0 * null.at_most(trimmed);
+        let too_many = first_where(pairs as u64 / 2, |it| level(it as usize) < VERDICT_CONFIDENCE);
+        let trimmed = too_many.saturating_sub(1) as usize;
+        let (low, high) = (quotient_at(trimmed), quotient_at(pairs - 1 - trimmed));
+        Interval { low, high, level: level(trimmed) }
+    });
+    Contrast { value: (quotient_at((pairs - 1) / 2) * quotient_at(pairs / 2)).sqrt(), interval }
 }

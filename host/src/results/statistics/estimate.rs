@@ -25,8 +25,8 @@ fn both_spelled<S: serde::Serializer>(pair: &[f64; 2], serializer: S) -> Result<
 }
 
 impl Estimate {
-    /// Of a time or a size, from the sorted values of each seed. Its repetitions are independent
-    /// draws as long as there is just one seed.
+    /// Of a time or a size, from the sorted values of each seed, one for each process. These are
+    /// the draws as long as there is just one seed.
     pub fn of_cost<'a>(seeds: impl IntoIterator<Item = &'a [f64]>) -> Option<Self> {
         let seeds: Vec<_> = seeds.into_iter().filter(|values| !values.is_empty()).collect();
         match seeds[..] {

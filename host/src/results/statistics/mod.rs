@@ -1,9 +1,10 @@
 //! The statistics behind every table, plot and verdict. Values may be infinite, but never NaN.
 
 mod contrast;
-#[cfg(test)]
-pub mod draws;
 mod estimate;
+#[cfg(test)]
+pub mod noise;
+mod paired;
 mod ranks;
 mod significance;
 #[cfg(test)]
@@ -13,10 +14,13 @@ use serde::{Serialize, Serializer};
 
 pub use contrast::{Contrast, Pair};
 pub use estimate::{Estimate, median, quantile, sort};
-pub use significance::{Family, Test};
+pub use significance::{Family, Test, draws_needed};
 
-/// The level that intervals aim for, and that a winner needs.
+/// The level that the interval of a median aims for, and the least that a verdict needs.
 const CONFIDENCE: f64 = 0.95;
+/// The level that ratios, differences and families of tests aim for. A winner and a regression can
+/// each be false, and together they must stay well within one run in twenty.
+const VERDICT_CONFIDENCE: f64 = 0.98;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 pub struct Interval {

@@ -6,7 +6,7 @@ use statrs::distribution::{ContinuousCDF, Normal};
 /// Beyond this many pairs, U is as good as normal, and counting its cases takes long.
 const MOST_EXACT_PAIRS: usize = 2_500;
 
-/// The distribution of U, summed over strata, if the two samples of each come from one source.
+/// The distribution of U if the two samples come from one source.
 pub enum Null {
     /// The chance of each value or less.
     Exact(Vec<f64>),
@@ -17,25 +17,22 @@ pub enum Null {
 }
 
 impl Null {
-    /// From the two sample sizes of each stratum.
-    pub fn new(strata: &[(usize, usize)]) -> Self {
-        let pairs: usize = strata.iter().map(|(one, other)| one * other).sum();
+    /// From the sizes of the two samples.
+    pub fn new(one: usize, other: usize) -> Self {
+        let pairs = one * other;
         if pairs > MOST_EXACT_PAIRS {
-            let variance: f64 =
-                strata.iter().map(|&(m, n)| (m * n) as f64 * (m + n + 1) as f64 / 12.0).sum();
+            let variance = pairs as f64 * (one + other + 1) as f64 / 12.0;
             return Self::Normal { mean: pairs as f64 / 2.0, deviation: variance.sqrt() };
         }
-        // The generating function is a product of Gaussian binomial coefficients. Only its lower
-        // half is computed, where the subtractions lose no precision that matters.
+        // The generating function is a Gaussian binomial coefficient. Only its lower half is
+        // computed, where the subtractions lose no precision that matters.
         let mut chances = vec![0.0; pairs / 2 + 1];
         chances[0] = 1.0;
-        for &(one, other) in strata {
-            for step in 1..=one.min(other) {
-                let span = one.max(other) + step;
-                (step..chances.len()).for_each(|at| chances[at] += chances[at - step]);
-                (span..chances.len()).rev().for_each(|at| chances[at] -= chances[at - span]);
-                chances.iter_mut().for_each(|chance| *chance *= step as f64 / span as f64);
-            }
+        for step in 1..=one.min(other) {
+            let span = one.max(other) + step;
+            (step..chances.len()).for_each(|at| chances[at] += chances[at - step]);
+            (span..chances.len()).rev().for_each(|at| chances[at] -= chances[at - span]);
+            chances.iter_mut().for_each(|chance| *chance *= step as f64 / span as f64);
         }
         let cumulative = (0..=pairs).scan(0.0, |sum, value| {
             *sum += chances[value.min(pairs - value)];

@@ -1,49 +1,39 @@
 //! One-sided tests, and Holm's correction for making many of them.
 
 use serde::Serialize;
-use statrs::distribution::{ContinuousCDF, StudentsT};
-use statrs::statistics::Statistics;
 
 use super::ranks::{Null, count_pairs};
-use super::{CONFIDENCE, Pair, sort};
+use super::{Pair, VERDICT_CONFIDENCE, sort};
+
+/// The chance of any false finding in a family of tests.
+const ALPHA: f64 = 1.0 - VERDICT_CONFIDENCE;
 
 /// The p-values for the first side being greater, which is worse, and for its being less.
 #[derive(Clone, Copy, Debug, Serialize)]
 pub struct Test {
     pub worse: f64,
     pub better: f64,
-    /// The least p-value that so many draws can give without an assumption.
-    #[serde(skip)]
-    pub least: f64,
 }
 
 impl Test {
-    /// The rank-sum test, with ranks taken within each seed. Ties count against either finding.
-    pub fn by_ranks(seeds: &[Pair]) -> Self {
-        let sizes: Vec<_> = seeds.iter().map(|(one, other)| (one.len(), other.len())).collect();
-        let null = Null::new(&sizes);
-        let chance = |against: fn(&Pair) -> usize| null.at_most(seeds.iter().map(against).sum());
+    /// The rank-sum test. Ties count against either finding.
+    pub(super) fn by_ranks((one, other): Pair) -> Self {
+        let null = Null::new(one.len(), other.len());
         Self {
-            worse: chance(|(one, other)| count_pairs(one, other, |a, b| a <= b)),
-            better: chance(|(one, other)| count_pairs(other, one, |a, b| a <= b)),
-            least: null.at_most(0),
+            worse: null.at_most(count_pairs(one, other, |a, b| a <= b)),
+            better: null.at_most(count_pairs(other, one, |a, b| a <= b)),
         }
     }
 
-    /// Student's test of the differences at each seed.
-    pub fn by_differences(differences: &[f64]) -> Self {
-        let count = differences.len() as f64;
-        let statistic = differences.mean() / (differences.std_dev() / count.sqrt());
-        let student = StudentsT::new(0.0, 1.0, count - 1.0).ok().filter(|_| !statistic.is_nan());
-        let [worse, better] =
-            [-statistic, statistic].map(|at| student.map_or(1.0, |it| it.cdf(at)));
-        Self { worse, better, least: 0.5_f64.powf(count) }
+    /// For a quantity of which more is better.
+    pub fn reversed(self) -> Self {
+        Self { worse: self.better, better: self.worse }
     }
 }
 
-/// Tests among which the chance of any false finding is at most 5%.
+/// Tests that are judged together.
 pub struct Family {
-    size: usize,
+    pub size: usize,
     largest_rejected: Option<f64>,
 }
 
@@ -54,21 +44,16 @@ impl Family {
         let rejected = sort(&mut p_values)
             .iter()
             .enumerate()
-            .take_while(|&(rank, p)| p * (size - rank) as f64 <= 1.0 - CONFIDENCE);
+            .take_while(|&(rank, p)| p * (size - rank) as f64 <= ALPHA);
         Self { size, largest_rejected: rejected.last().map(|(_, p)| *p) }
     }
 
     pub fn rejects(&self, p_value: f64) -> bool {
         Some(p_value) <= self.largest_rejected
     }
+}
 
-    /// Whether it would be rejected as the only one.
-    pub fn could_reject(&self, p_value: f64) -> bool {
-        p_value * self.size as f64 <= 1.0 - CONFIDENCE
-    }
-
-    /// The fewest on each side with which a rank-sum test could reject.
-    pub fn repetitions_needed(&self) -> usize {
-        (1..).take_while(|&n| !self.could_reject(Null::new(&[(n, n)]).at_most(0))).count() + 1
-    }
+/// The fewest draws on each side with which one rank-sum test among so many could reject.
+pub fn draws_needed(tests: usize) -> usize {
+    (1..).take_while(|&n| Null::new(n, n).at_most(0) * tests as f64 > ALPHA).count() + 1
 }

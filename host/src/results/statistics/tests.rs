@@ -1,6 +1,6 @@
 //! Agreement with SciPy, and whether intervals cover as often as they say.
 
-use super::draws::Draws;
+use super::noise::Noise;
 use super::*;
 
 const SLOW: &[f64] = &[108.0, 115.0, 121.0, 124.0, 133.0, 140.0, 171.0];
@@ -37,11 +37,11 @@ fn a_median_has_the_interval_of_scipys_quantile_test() {
 
 #[test]
 fn ranks_agree_with_scipys_mannwhitneyu() {
-    let test = Test::by_ranks(&[(SLOW, FAST)]);
+    let test = Test::by_ranks((SLOW, FAST));
     assert_near([test.worse, test.better], [0.00407925, 0.99766900]);
     let ratio = Contrast::ratio(&[(SLOW, FAST)]).unwrap();
     assert_near(figures(ratio.interval), [1.04854369, 1.44915254, 0.96503497]);
-    let shifted = |count| Test::by_ranks(&[(&counting(count, 7.5), &counting(count, 0.0))]).worse;
+    let shifted = |count| Test::by_ranks((&counting(count, 7.5), &counting(count, 0.0))).worse;
     assert_near([shifted(50), shifted(80)], [0.00822507, 0.02556951]);
 }
 
@@ -78,7 +78,7 @@ fn one_draw_gives_no_interval() {
 #[test]
 fn intervals_cover_as_often_as_their_level() {
     const TRIALS: u32 = 1500;
-    let mut draws = Draws::default();
+    let mut draws = Noise::default();
     for (seeds, repetitions) in [(1, 2), (1, 5), (1, 12), (3, 5), (5, 2), (9, 1)] {
         let mut tallies = [(0.0, 0.0); 3];
         for _ in 0..TRIALS {

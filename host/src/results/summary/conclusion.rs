@@ -2,11 +2,10 @@
 
 use serde::Serialize;
 
-use super::{Contestant, standings};
+use super::Contestant;
+use super::duel::{Duel, LEAD_ACROSS_RUNS, loss_on_first_calls};
 use crate::manifest::Ranking;
 use crate::results::figures;
-use crate::results::score::{loss, slack};
-use crate::results::statistics::Contrast;
 
 #[derive(Serialize)]
 pub struct Conclusion {
@@ -22,7 +21,7 @@ pub enum Kind {
     Winner,
     /// The data cannot tell the best apart.
     Undecided,
-    /// The fastest is not the best in its metric, or does not always solve the problem.
+    /// The fastest is not the best in its metric or on first calls, or does not always solve the problem.
     TradeOff,
     /// None solved every attempt.
     Unsolved,
@@ -32,35 +31,37 @@ pub enum Kind {
     Incomparable,
 }
 
-/// How the fastest stands against one rival, from best to worst.
-#[derive(Clone, Copy, Eq, Ord, PartialEq, PartialOrd)]
-enum Duel {
-    Unopposed,
-    Faster,
-    Better,
-    TooClose,
-    TooFew,
-    Slower,
-    Worse,
-}
-
 impl Conclusion {
-    /// Of a field in its final order.
+    /// Of a field in its final order, with the position of the fastest.
     pub(super) fn new(
         field: &[Contestant],
+        fastest: Option<usize>,
         by_quality: Option<&Ranking>,
         has_target: bool,
     ) -> Self {
         let field = &field[..field.partition_point(|one| one.counts.ranked() > 0)];
-        let Some(position) = standings::fastest(field) else { return Self::unsolved(field) };
+        let mut conclusion = match fastest {
+            Some(position) => Self::led_by(field, position, by_quality, has_target),
+            None => Self::unsolved(field),
+        };
+        conclusion.sentence += &single_draws(field);
+        conclusion
+    }
+
+    fn led_by(
+        field: &[Contestant],
+        position: usize,
+        by_quality: Option<&Ranking>,
+        has_target: bool,
+    ) -> Self {
         let (leader, name) = (&field[position], field[position].label());
         let rivals = field.iter().enumerate().filter(|(at, _)| *at != position);
-        let hardest = rivals.map(|(_, rival)| (duel(leader, rival, by_quality), rival)).min_by(
-            |(a, one), (b, other)| match (a, b) {
+        let hardest = rivals
+            .map(|(_, rival)| (Duel::new(leader, rival, by_quality), rival))
+            .min_by(|(a, one), (b, other)| match (a, b) {
                 (Duel::Worse, Duel::Worse) => std::cmp::Ordering::Equal,
                 _ => b.cmp(a).then(one.median_time().total_cmp(&other.median_time())),
-            },
-        );
+            });
         let Some((outcome, rival)) = hardest else {
             return Self::without_winner(
                 Kind::Alone,
@@ -101,7 +102,32 @@ impl Conclusion {
             Duel::TooFew => (
                 Kind::Undecided,
                 format!(
-                    "No winner: there are too few repetitions or seeds to tell {name} from {other}."
+                    "No winner: there are too few processes or seeds to tell {name} from {other}."
+                ),
+            ),
+            Duel::DifferentRuns => (
+                Kind::Undecided,
+                format!(
+                    "No winner: {name} and {other} were measured in different runs, between which only a lead beyond {LEAD_ACROSS_RUNS}× counts. Measure both in one run."
+                ),
+            ),
+            Duel::NoFirstCalls => (
+                Kind::Undecided,
+                format!(
+                    "No winner: {name} is fastest on later calls, which may come from a cache, and it has no first calls. Set `warmup` to count later calls only."
+                ),
+            ),
+            Duel::LeftRunning => (
+                Kind::Undecided,
+                format!(
+                    "No winner: {name} exits soonest, but leaves processes running, whose work is not in its time."
+                ),
+            ),
+            Duel::SlowerAtFirst => (
+                Kind::TradeOff,
+                format!(
+                    "No winner: {name} is fastest on later calls, but its first calls take {} as long as those of {other}. `warmup = 1` counts later calls only, and `reuse_workers = false` first calls.",
+                    figures::ratio(loss_on_first_calls(leader, rival).unwrap_or(1.0))
                 ),
             ),
             Duel::Slower => (
@@ -144,47 +170,16 @@ impl Conclusion {
     }
 }
 
-fn duel(leader: &Contestant, rival: &Contestant, by_quality: Option<&Ranking>) -> Duel {
-    if rival.solved == 0 {
-        return Duel::Unopposed;
-    }
-    let time = match rival.ratio {
-        Some(value) => Some(Contrast { value, interval: rival.ratio_interval }),
-        None => rival.time_over(leader),
+/// Says so if the set-up of some configuration kept all its attempts in one process.
+fn single_draws(field: &[Contestant]) -> String {
+    let is_single = |one: &&Contestant| one.shares_setups && one.processes == 1 && one.solved > 1;
+    let mut found = field.iter().filter(is_single);
+    let Some(first) = found.next() else { return String::new() };
+    let who = match found.count() {
+        0 => format!("{} is", first.label()),
+        more => format!("{} and {more} more are each", first.label()),
     };
-    let Some(time) = time else { return Duel::TooFew };
-    // An unsolved seed voids Student's interval, which must not shield a slow rival.
-    let time = match time.is_confident() {
-        true => time,
-        false => rival.time_where_solved_over(leader).unwrap_or(time),
-    };
-    let quality = by_quality.map_or(Duel::TooClose, |ranking| quality(leader, rival, ranking));
-    match quality {
-        _ if rival.median_time() < leader.median_time() => Duel::Slower,
-        Duel::Worse => Duel::Worse,
-        _ if time.exceeds(1.0) => Duel::Faster,
-        Duel::Better if time.value >= 1.0 => Duel::Better,
-        _ if time.is_confident() => Duel::TooClose,
-        _ => Duel::TooFew,
-    }
-}
-
-/// To be worse it is enough to look it, in the table or seed by seed. To be better takes proof.
-fn quality(leader: &Contestant, rival: &Contestant, ranking: &Ranking) -> Duel {
-    let Some(theirs) = rival.metric else { return Duel::TooClose };
-    let lead = match loss(Some(ranking), 1.0) > 0.0 {
-        true => rival.metric_less(leader),
-        false => leader.metric_less(rival),
-    };
-    let Some((ours, lead)) = leader.metric.zip(lead) else { return Duel::Worse };
-    let slack = slack(theirs.median);
-    if loss(Some(ranking), ours.median - theirs.median) > slack || lead.value < -slack {
-        Duel::Worse
-    } else if lead.exceeds(slack) {
-        Duel::Better
-    } else {
-        Duel::TooClose
-    }
+    format!(" {who} one draw, from one process, as a second set-up did not fit `time_budget`.")
 }
 
 fn share(contestant: &Contestant) -> String {

@@ -9,7 +9,8 @@ use super::curve::CurvePoint;
 use super::samples::{Depth, Samples, Seed};
 use crate::record::{Failure, Label, StopReason};
 use crate::results::Counts;
-use crate::results::statistics::{Contrast, Estimate, Interval, Pair, median, quantile, sort};
+use crate::results::draws::{Calls, Draws, Kind, Pairing};
+use crate::results::statistics::{Contrast, Estimate, Interval, Pair, quantile, sort};
 
 /// More times than these show a distribution no better.
 const MOST_TIMES: usize = 50;
@@ -31,8 +32,15 @@ pub struct Contestant {
     pub diverged: u64,
     /// The ways in which its attempts failed.
     pub failures: BTreeSet<Failure>,
-    /// An unsolved attempt counts as infinite. None if none was solved.
+    /// The processes that its times come from.
+    pub processes: usize,
+    /// Of later calls, where there are any. An unsolved attempt counts as infinite. None if none
+    /// was solved.
     pub time_ns: Option<Estimate>,
+    pub first_call_time_ns: Option<Estimate>,
+    pub first_calls_differ: bool,
+    /// Whether it is a program that left processes running, whose work is not in its time.
+    pub left_running: bool,
     /// The time of the `ok` attempts, solved or not: what `metric` cost.
     pub result_time_ns: Option<Estimate>,
     pub prepare_time_ns: Option<Estimate>,
@@ -52,35 +60,31 @@ pub struct Contestant {
     /// Every numeric metric. This and the rest are only in a detailed summary.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub metrics: BTreeMap<String, Estimate>,
-    /// The times of the solved attempts in rising order, or evenly spaced quantiles of many.
+    /// The finite draws behind `time_ns` in rising order, or evenly spaced quantiles of many.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub times_ns: Vec<f64>,
     /// A single point for a one-shot implementation.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub curve: Vec<CurvePoint>,
     #[serde(skip)]
-    pub(super) seeds: Vec<Seed>,
+    pub(super) draws: Draws,
+    #[serde(skip)]
+    pub(super) seeds: BTreeMap<u32, Seed>,
+    #[serde(skip)]
+    pub(super) is_warmed_up: bool,
+    #[serde(skip)]
+    pub(super) shares_setups: bool,
+    #[serde(skip)]
+    pub(super) has_round_trips: bool,
 }
 
 impl Contestant {
     pub(super) fn new(samples: Samples, depth: Depth) -> Self {
-        let mut seeds = samples.seeds;
-        let mut cost = |of: fn(&mut Seed) -> &mut Vec<f64>| {
-            Estimate::of_cost(seeds.iter_mut().map(|seed| sort(of(seed))))
-        };
+        let (mut seeds, draws) = (samples.seeds, samples.times.into_draws());
+        let estimate = |calls: Calls| calls.into_draws().estimate(Kind::Typical);
         let solved = samples.counts.ok - samples.not_reached;
-        let time_ns = cost(|seed| &mut seed.times).filter(|_| solved > 0);
-        let prepare_time_ns = cost(|seed| &mut seed.prepare_times);
+        let time_ns = draws.estimate(Kind::Typical).filter(|_| solved > 0);
         let has_resources = |_: &Estimate| depth >= Depth::Resources;
-        let cpu_time_ns = cost(|seed| &mut seed.cpu_times).filter(has_resources);
-        let peak_memory_bytes = cost(|seed| &mut seed.peak_memories).filter(has_resources);
-        let result_time_ns = match solved == samples.counts.ranked() {
-            true => time_ns,
-            false => cost(|seed| {
-                seed.vain_times.extend(seed.times.iter().filter(|time| time.is_finite()));
-                &mut seed.vain_times
-            }),
-        };
         Self {
             implementation: samples.implementation,
             implementation_parameters: samples.parameters,
@@ -91,20 +95,28 @@ impl Contestant {
             fell_short: samples.fell_short,
             diverged: samples.diverged,
             failures: samples.failures,
+            processes: draws.processes,
             time_ns,
-            result_time_ns,
-            prepare_time_ns,
-            cpu_time_ns,
-            peak_memory_bytes,
-            metric: Estimate::of_metric(seeds.iter_mut().map(|seed| sort(&mut seed.metric))),
+            first_call_time_ns: draws.estimate(Kind::First).filter(|_| solved > 0),
+            first_calls_differ: draws.kinds_differ,
+            left_running: samples.left_running,
+            result_time_ns: samples.result_times.map_or(time_ns, estimate),
+            prepare_time_ns: estimate(samples.prepare_times),
+            cpu_time_ns: estimate(samples.cpu_times).filter(has_resources),
+            peak_memory_bytes: estimate(samples.peak_memories).filter(has_resources),
+            metric: Estimate::of_metric(seeds.values_mut().map(|seed| sort(&mut seed.metric))),
             ratio: None,
             ratio_interval: None,
             metric_difference: None,
             on_pareto_front: false,
             stop_reasons: samples.stop_reasons,
             metrics: every_metric(&mut seeds),
-            times_ns: if depth == Depth::Everything { distribution(&seeds) } else { Vec::new() },
-            curve: samples.traces.finish(),
+            times_ns: if depth == Depth::Everything { distribution(&draws) } else { Vec::new() },
+            curve: samples.traces.finish(draws.kinds_differ),
+            is_warmed_up: samples.is_warmed_up,
+            shares_setups: samples.shares_setups,
+            has_round_trips: samples.has_round_trips,
+            draws,
             seeds,
         }
     }
@@ -121,47 +133,31 @@ impl Contestant {
         self.time_ns.map_or(f64::INFINITY, |time| time.median)
     }
 
-    pub(super) fn time_over(&self, other: &Self) -> Option<Contrast> {
-        Contrast::ratio(&self.paired(other, |seed| &seed.times))
-    }
-
-    /// The same on only the seeds that it mostly solved, which can but flatter it.
-    pub(super) fn time_where_solved_over(&self, other: &Self) -> Option<Contrast> {
-        let mut seeds = self.paired(other, |seed| &seed.times);
-        seeds.retain(|(own, _)| median(own).is_finite());
-        Contrast::ratio(&seeds)
+    pub(super) fn times_beside(&self, other: &Self) -> Pairing {
+        self.draws.beside(Kind::Typical, &other.draws, Kind::Typical)
     }
 
     pub(super) fn metric_less(&self, other: &Self) -> Option<Contrast> {
-        Contrast::difference(&self.paired(other, |seed| &seed.metric))
-    }
-
-    fn paired<'a>(&'a self, other: &'a Self, of: fn(&Seed) -> &[f64]) -> Vec<Pair<'a>> {
-        let pair = |seed: &'a Seed| {
-            let position = other.seeds.binary_search_by_key(&seed.index, |seed| seed.index).ok()?;
-            Some((of(seed), of(&other.seeds[position])))
-        };
+        let pairs = self.seeds.iter().filter_map(|(index, seed)| {
+            Some((&seed.metric[..], &other.seeds.get(index)?.metric[..]))
+        });
         let is_whole = |(one, other): &Pair| !one.is_empty() && !other.is_empty();
-        self.seeds.iter().filter_map(pair).filter(is_whole).collect()
+        Contrast::difference(&pairs.filter(is_whole).collect::<Vec<_>>())
     }
 }
 
-fn every_metric(seeds: &mut [Seed]) -> BTreeMap<String, Estimate> {
-    let names: BTreeSet<_> = seeds.iter().flat_map(|seed| seed.metrics.keys()).cloned().collect();
+fn every_metric(seeds: &mut BTreeMap<u32, Seed>) -> BTreeMap<String, Estimate> {
+    let names: BTreeSet<_> = seeds.values().flat_map(|seed| seed.metrics.keys()).cloned().collect();
     let estimate = |name: String| {
-        let values = seeds.iter_mut().filter_map(|seed| Some(sort(seed.metrics.get_mut(&name)?)));
+        let values = seeds.values_mut().filter_map(|seed| Some(sort(seed.metrics.get_mut(&name)?)));
         Estimate::of_metric(values).map(|estimate| (name, estimate))
     };
     names.into_iter().filter_map(estimate).collect()
 }
 
-fn distribution(seeds: &[Seed]) -> Vec<f64> {
-    let mut times: Vec<_> = seeds
-        .iter()
-        .flat_map(|seed| &seed.times)
-        .copied()
-        .filter(|time| time.is_finite())
-        .collect();
+fn distribution(draws: &Draws) -> Vec<f64> {
+    let mut times = draws.values(Kind::Typical).concat();
+    times.retain(|time| time.is_finite());
     if sort(&mut times).len() <= MOST_TIMES {
         return times;
     }

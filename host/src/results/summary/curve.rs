@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::samples::numbers;
 use crate::manifest::Ranking;
-use crate::record::{Attempt, Point, Status};
+use crate::record::{Attempt, Call, Point, Status};
 use crate::results::statistics::{Estimate, sort, spelled};
 
 const MOST_POINTS: usize = 64;
@@ -60,7 +60,9 @@ pub struct Traces {
 
 struct Mark {
     seed: u32,
+    /// That of the later calls beside it, if there are any.
     time: f64,
+    is_first_call: bool,
     diverged: bool,
     /// Each with its position in `names`.
     metrics: Vec<(usize, f64)>,
@@ -74,11 +76,21 @@ impl Traces {
         if attempt.points.len() > self.controls.len() {
             self.controls = attempt.points.iter().map(|point| point.control.clone()).collect();
         }
-        let marks = attempt.points.iter().map(|point| self.mark(seed, point, ranking)).collect();
+        let marks = attempt
+            .points
+            .iter()
+            .map(|point| self.mark(seed, attempt.call, point, ranking))
+            .collect();
         self.attempts.push(marks);
     }
 
-    fn mark(&mut self, seed: u32, point: &Point, ranking: Option<&Ranking>) -> Option<Mark> {
+    fn mark(
+        &mut self,
+        seed: u32,
+        call: Option<Call>,
+        point: &Point,
+        ranking: Option<&Ranking>,
+    ) -> Option<Mark> {
         let quality = point.quality(ranking);
         let diverged = quality.has_diverged();
         let mut position = |name: &String| {
@@ -86,18 +98,22 @@ impl Traces {
         };
         (diverged || point.verdict != EvaluationVerdict::Invalid).then(|| Mark {
             seed,
-            time: point.time.0 as f64,
+            time: point.later.unwrap_or(point.cost()).time.0 as f64,
+            is_first_call: call == Some(Call::First) && point.later.is_none(),
             diverged,
             metrics: numbers(quality).map(|(name, value)| (position(name), value)).collect(),
         })
     }
 
-    pub fn finish(self) -> Vec<CurvePoint> {
+    /// If `kinds_differ`, its times are those of later calls, as in the table.
+    pub fn finish(self, kinds_differ: bool) -> Vec<CurvePoint> {
         let (count, kept) = (self.controls.len(), self.controls.len().min(MOST_POINTS));
-        (0..kept).filter_map(|at| self.point(at * (count - 1) / (kept - 1).max(1))).collect()
+        (0..kept)
+            .filter_map(|at| self.point(at * (count - 1) / (kept - 1).max(1), kinds_differ))
+            .collect()
     }
 
-    fn point(&self, position: usize) -> Option<CurvePoint> {
+    fn point(&self, position: usize, kinds_differ: bool) -> Option<CurvePoint> {
         let marks: Vec<_> = self
             .attempts
             .iter()
@@ -112,9 +128,11 @@ impl Traces {
             .iter()
             .zip(columns)
             .filter_map(|(name, values)| Some((name.clone(), Band::of(values)?)));
+        let skips_first = kinds_differ && marks.iter().any(|mark| !mark.is_first_call);
+        let timed = marks.iter().filter(|mark| !(skips_first && mark.is_first_call));
         Some(CurvePoint {
             control: self.controls[position].clone(),
-            time_ns: Band::of(marks.iter().map(|mark| (mark.seed, mark.time)).collect())?.median,
+            time_ns: Band::of(timed.map(|mark| (mark.seed, mark.time)).collect())?.median,
             attempts: self.attempts.iter().filter(|marks| marks.len() > position).count(),
             diverged: marks.iter().any(|mark| mark.diverged),
             metrics: metrics.collect(),

@@ -4,6 +4,7 @@
 mod conclusion;
 mod contestant;
 mod curve;
+mod duel;
 mod notes;
 mod samples;
 mod standings;
@@ -87,7 +88,7 @@ impl Summary {
         }
         let group = &mut self.groups[group];
         group.circumstances.add(&series.context, stored);
-        group.contestants[contestant].add(&series.context, &stored.attempt, self.depth);
+        group.contestants[contestant].add(&series.context, stored, self.depth);
     }
 
     fn place(&mut self, series: &Series) -> (i64, usize, usize) {
@@ -122,13 +123,13 @@ impl Gathering {
         standings::order(&mut field, by_quality);
         let conclusion = match self.circumstances.mixtures()[..] {
             [] => {
-                standings::contrast(&mut field, ranking);
-                Conclusion::new(&field, by_quality, has_target)
+                let fastest = standings::contrast(&mut field, ranking);
+                Conclusion::new(&field, fastest, by_quality, has_target)
             }
             ref mixtures => Conclusion::incomparable(mixtures),
         };
         let notes = self.circumstances.notes(&field, context.timing);
-        field.iter_mut().for_each(|contestant| contestant.seeds = Default::default());
+        field.iter_mut().for_each(|one| (one.seeds, one.draws) = Default::default());
         Group {
             dataset: context.dataset.clone(),
             dataset_parameters: context.dataset_parameters.clone(),

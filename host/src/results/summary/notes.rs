@@ -8,13 +8,11 @@ use super::Contestant;
 use crate::manifest::Timing;
 use crate::record::{Context, Status};
 use crate::results::figures;
+use crate::results::score::Load;
 use crate::store::Stored;
 
 /// A request and its answer take some tens of microseconds, and are on the clock.
 const NEAR_THE_FLOOR_NS: f64 = 100_000.0;
-/// An attempt was held up if it waited for a core for this part of its time, and this long.
-const BUSY_SHARE: f64 = 0.1;
-const BUSY_NS: u64 = 200_000;
 
 #[derive(Default)]
 pub struct Circumstances {
@@ -24,8 +22,8 @@ pub struct Circumstances {
     dataset_by_seed: BTreeMap<u32, Constant<Digest>>,
     run: Constant<String>,
     times_writing: Constant<bool>,
-    timed: u64,
-    held_up: u64,
+    load: Load,
+    lacks_processes: bool,
 }
 
 /// Something that ought to be the same for all attempts.
@@ -54,17 +52,15 @@ impl Circumstances {
         self.machine.see(&stored.run.machine_kind);
         self.contract.see(&context.problem_contract_id);
         self.timing.see(&context.timing);
-        self.run.see(&stored.run.id);
+        self.run.see(stored.run.invocation.as_ref().map_or(&stored.run.id, |it| &it.group));
+        self.lacks_processes |= stored.run.group().is_none();
         if let Some(digest) = &context.dataset_digest {
             self.dataset_by_seed.entry(context.seed_index).or_default().see(digest);
         }
         if let Some(times_writing) = &attempt.times_writing {
             self.times_writing.see(times_writing);
         }
-        let waited = point.waited.unwrap_or_default().0;
-        self.timed += 1;
-        self.held_up +=
-            u64::from(waited > BUSY_NS && waited as f64 > BUSY_SHARE * point.time.0 as f64);
+        self.load.add(point.cost());
     }
 
     /// What differs among the results, so that they cannot be ranked.
@@ -79,12 +75,16 @@ impl Circumstances {
     }
 
     pub fn notes(&self, field: &[Contestant], timing: Timing) -> Vec<String> {
-        let near_the_floor = named(field, |time, _| time < NEAR_THE_FLOOR_NS);
-        let prepared = named(field, |time, prepare| prepare > time.max(10.0 * NEAR_THE_FLOOR_NS));
+        let near_the_floor =
+            named(field, |one, time| one.has_round_trips && time < NEAR_THE_FLOOR_NS);
+        let prepared = named(field, |one, time| {
+            one.prepare_time_ns.is_some_and(|it| it.median > time.max(10.0 * NEAR_THE_FLOOR_NS))
+        });
+        let left_running = named(field, |one, _| one.left_running);
         let mixtures = self.mixtures();
         let notes = [
             (!mixtures.is_empty()).then(|| format!(
-                "The figures mix {}. `metewand run --fresh` measures them all alike.",
+                "The figures mix {}. One run of the whole benchmark measures them all alike.",
                 mixtures.join(" and ")
             )),
             near_the_floor.map(|names| format!(
@@ -94,11 +94,17 @@ impl Circumstances {
             prepared.filter(|_| timing == Timing::ExecuteOnly).map(|names| format!(
                 "Preparation outweighs execution ({names}). `timing = \"prepare_and_execute\"` counts both."
             )),
-            (self.held_up as f64 > BUSY_SHARE * self.timed as f64).then(|| {
-"The machine was busy: attempts waited for a core. Measure again with `--fresh` when it is idle.".to_owned()
-}),
+            left_running.map(|names| format!(
+                "Processes were still running a second after the program had exited, and their work is not in its time ({names})."
+            )),
+            self.load.is_busy().then(|| {
+                "The machine was busy: attempts waited for a core. Measure again when it is idle.".to_owned()
+            }),
+            self.lacks_processes.then(|| {
+                "An earlier version of Metewand measured these, all in one process, so they count as one draw. Measure again for intervals.".to_owned()
+            }),
             self.run.varies.then(|| {
-                "These times come from different runs, and the machine may have drifted. `--fresh` measures them together.".to_owned()
+                "These times come from different runs, and the machine may have drifted. One run of the whole benchmark, without `--reuse`, interleaves them.".to_owned()
             }),
             self.times_writing.varies.then(|| {
                 "Writing the result is on the clock for some implementations only. See `times_writing` in the export.".to_owned()
@@ -108,12 +114,10 @@ impl Circumstances {
     }
 }
 
-/// The contestants whose median times of execution and preparation meet a condition.
-fn named(field: &[Contestant], applies: impl Fn(f64, f64) -> bool) -> Option<String> {
-    let mut found = field.iter().filter(|one| {
-        let prepare = one.prepare_time_ns.map_or(0.0, |time| time.median);
-        one.result_time_ns.is_some_and(|time| applies(time.median, prepare))
-    });
+/// The contestants that meet a condition, which is also given their median time.
+fn named(field: &[Contestant], applies: impl Fn(&Contestant, f64) -> bool) -> Option<String> {
+    let mut found =
+        field.iter().filter(|one| one.result_time_ns.is_some_and(|time| applies(one, time.median)));
     let first = found.next()?.label();
     Some(match found.count() {
         0 => first.to_string(),

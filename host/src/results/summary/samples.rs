@@ -5,8 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use metewand_protocol::{EvaluationVerdict, json::Object};
 
 use super::curve::Traces;
-use crate::record::{Attempt, Context, Failure, Fault, Series, Status, StopReason, as_float};
+use crate::record::{Context, Failure, Fault, Nanos, Series, Status, StopReason, as_float};
+use crate::results::draws::{Calls, Source, SourceFields};
 use crate::results::{Counts, score};
+use crate::store::Stored;
 
 /// How much is kept of each attempt.
 #[derive(Clone, Copy, Default, PartialEq, PartialOrd)]
@@ -29,22 +31,27 @@ pub struct Samples {
     pub failures: BTreeSet<Failure>,
     pub has_met_a_target: bool,
     pub stop_reasons: BTreeMap<StopReason, u64>,
-    /// By the seed's index, in rising order.
-    pub seeds: Vec<Seed>,
+    pub left_running: bool,
+    /// Whether the user has asked to leave first calls out.
+    pub is_warmed_up: bool,
+    pub shares_setups: bool,
+    /// Whether any of its times has a round trip to the worker in it.
+    pub has_round_trips: bool,
+    /// Infinite for an unsolved attempt.
+    pub times: Calls,
+    /// The times of the `ok` attempts, solved or not. None while they are the same as `times`.
+    pub result_times: Option<Calls>,
+    pub prepare_times: Calls,
+    pub cpu_times: Calls,
+    pub peak_memories: Calls,
+    /// By the seed's index.
+    pub seeds: BTreeMap<u32, Seed>,
     pub traces: Traces,
 }
 
-/// The repetitions of one seed.
+/// The metrics of the `ok` attempts at one seed.
 #[derive(Default)]
 pub struct Seed {
-    pub index: u32,
-    /// Infinite for an unsolved attempt.
-    pub times: Vec<f64>,
-    /// What the `ok` attempts that fell short spent.
-    pub vain_times: Vec<f64>,
-    pub prepare_times: Vec<f64>,
-    pub cpu_times: Vec<f64>,
-    pub peak_memories: Vec<f64>,
     pub metric: Vec<f64>,
     pub metrics: BTreeMap<String, Vec<f64>>,
 }
@@ -55,11 +62,14 @@ impl Samples {
             implementation: series.context.implementation.clone(),
             parameters: series.implementation_parameters.clone(),
             threads: series.context.threads,
+            is_warmed_up: series.context.warmup > 0,
+            shares_setups: series.context.reuse_setup,
             ..Self::default()
         }
     }
 
-    pub fn add(&mut self, context: &Context, attempt: &Attempt, depth: Depth) {
+    pub fn add(&mut self, context: &Context, stored: &Stored, depth: Depth) {
+        let attempt = &stored.attempt;
         let (status, ranking) = (attempt.outcome.status(), context.ranking.as_ref());
         self.counts.add(status);
         if status == Status::NotApplicable {
@@ -72,27 +82,50 @@ impl Samples {
         if depth == Depth::Everything {
             self.traces.add(context.seed_index, attempt, ranking);
         }
+        let source = Source::from(SourceFields {
+            run_id: &stored.run.id,
+            run_group: stored.run.group(),
+            attempt_id: &stored.id,
+            seed_index: context.seed_index,
+            process: attempt.process,
+            call: attempt.call,
+        });
         let last = attempt.points.last().map(|point| point.quality(ranking));
         let has_diverged = last.is_some_and(|last| last.has_diverged());
         self.diverged += u64::from(has_diverged);
         let decisive = score::decisive(&attempt.points, |point| point.quality(ranking));
         let Some((point, last)) = decisive.zip(last).filter(|_| status == Status::Ok) else {
-            return self.seed(context.seed_index).times.push(f64::INFINITY);
+            return self.add_unsolved(source);
         };
         let is_solved = last.has_reached() != Some(false);
         self.not_reached += u64::from(!is_solved);
         self.fell_short += u64::from(!is_solved && !has_diverged);
         self.has_met_a_target |= last.verdict != EvaluationVerdict::NotRequired && !has_diverged;
+        self.left_running |= attempt.left_running;
+        self.has_round_trips |= attempt.batch_size.is_none();
 
-        let (seed, time) = (self.seed(context.seed_index), point.time.0 as f64);
-        seed.times.push(if is_solved { time } else { f64::INFINITY });
-        seed.vain_times.extend((!is_solved).then_some(time));
-        seed.prepare_times.extend(attempt.prepare_time.map(|time| time.0 as f64));
-        seed.metric.extend(score::metric(last));
-        if depth >= Depth::Resources {
-            seed.cpu_times.extend(point.cpu_time.map(|time| time.0 as f64));
-            seed.peak_memories.extend(point.peak_memory.map(|bytes| bytes as f64));
+        let number = |time: Nanos| time.0 as f64;
+        let (time, later) = (number(point.time), point.later.map(|cost| number(cost.time)));
+        if is_solved {
+            self.times.add(source, time, later)
+        } else {
+            self.add_unsolved(source)
         }
+        self.result_times.iter_mut().for_each(|times| times.add(source, time, later));
+        // Further calls leave no figures of preparation or memory, so these have just one kind.
+        let of_any_kind = Source { call: None, ..source };
+        if let Some(time) = attempt.prepare_time {
+            self.prepare_times.add(of_any_kind, number(time), None);
+        }
+        if let Some(time) = point.cpu_time.filter(|_| depth >= Depth::Resources) {
+            let later = point.later.and_then(|cost| cost.cpu_time);
+            self.cpu_times.add(source, number(time), later.map(number));
+        }
+        if let Some(bytes) = point.peak_memory.filter(|_| depth >= Depth::Resources) {
+            self.peak_memories.add(of_any_kind, bytes as f64, None);
+        }
+        let seed = self.seeds.entry(context.seed_index).or_default();
+        seed.metric.extend(score::metric(last));
         if depth == Depth::Everything {
             for (name, value) in numbers(last) {
                 seed.metrics.entry(name.clone()).or_default().push(value);
@@ -100,14 +133,9 @@ impl Samples {
         }
     }
 
-    fn seed(&mut self, index: u32) -> &mut Seed {
-        let found = self.seeds.binary_search_by_key(&index, |seed| seed.index);
-        if let Err(position) = found {
-            self.seeds.reserve_exact(self.seeds.is_empty().into());
-            self.seeds.insert(position, Seed { index, ..Seed::default() });
-        }
-        let (Ok(position) | Err(position)) = found;
-        &mut self.seeds[position]
+    fn add_unsolved(&mut self, source: Source) {
+        self.result_times.get_or_insert_with(|| self.times.clone());
+        self.times.add(source, f64::INFINITY, None);
     }
 }
 

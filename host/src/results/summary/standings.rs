@@ -2,7 +2,8 @@
 
 use super::Contestant;
 use crate::manifest::Ranking;
-use crate::results::score::{loss, slack};
+use crate::results::score::{are_equal, loss};
+use crate::results::statistics::Contrast;
 
 pub fn order(field: &mut [Contestant], by_quality: Option<&Ranking>) {
     let unsolved = |one: &Contestant| match one.counts.ranked() {
@@ -19,7 +20,7 @@ pub fn order(field: &mut [Contestant], by_quality: Option<&Ranking>) {
     while let [first, ..] = &*rest {
         let is_level = |other: &&Contestant| {
             (unsolved(other), other.diverged > 0) == (unsolved(first), first.diverged > 0)
-                && quality(other) <= quality(first) + slack(quality(first))
+                && are_equal(quality(other), quality(first))
         };
         let count = rest.iter().take_while(is_level).count();
         let (level, below) = rest.split_at_mut(count);
@@ -28,29 +29,41 @@ pub fn order(field: &mut [Contestant], by_quality: Option<&Ranking>) {
     }
 }
 
-/// The position of the fastest of those that solved every attempt.
-pub fn fastest(field: &[Contestant]) -> Option<usize> {
-    (0..field.len())
-        .filter(|&at| field[at].has_solved_all())
-        .min_by(|&a, &b| field[a].median_time().total_cmp(&field[b].median_time()))
-}
-
-/// Fills in the ratios, the differences and the Pareto front.
-pub fn contrast(field: &mut [Contestant], ranking: Option<&Ranking>) {
-    let fastest = fastest(field);
-    for at in 0..field.len() {
-        let reference = fastest.filter(|_| field[at].has_solved_all());
-        if reference == Some(at) {
-            field[at].ratio = Some(1.0);
-        } else if let Some(ratio) = reference.and_then(|it| field[at].time_over(&field[it])) {
-            (field[at].ratio, field[at].ratio_interval) = (Some(ratio.value), ratio.interval);
-        }
-        if at > 0 {
-            field[at].metric_difference = field[at].metric_less(&field[0]);
-        }
+/// Fills in the ratios, the differences and the Pareto front. Gives the position of the fastest
+/// of those that solved every attempt.
+pub fn contrast(field: &mut [Contestant], ranking: Option<&Ranking>) -> Option<usize> {
+    let (fastest, ratios) = ratios_to_the_fastest(field).unzip();
+    for (at, ratio) in ratios.into_iter().flatten() {
+        // Estimates for pairs can go round in a circle, and those in it are tied.
+        (field[at].ratio, field[at].ratio_interval) = (Some(ratio.value.max(1.0)), ratio.interval);
+    }
+    for at in 1..field.len() {
+        field[at].metric_difference = field[at].metric_less(&field[0]);
     }
     if let Some(ranking) = ranking {
         mark_pareto_front(field, ranking);
+    }
+    fastest
+}
+
+/// The fastest is the one to which no other has a ratio below 1. Its median need not be the least.
+fn ratios_to_the_fastest(field: &[Contestant]) -> Option<(usize, Vec<(usize, Contrast)>)> {
+    let solvers = || (0..field.len()).filter(|&at| field[at].has_solved_all());
+    let mut fastest =
+        solvers().min_by(|&a, &b| field[a].median_time().total_cmp(&field[b].median_time()))?;
+    let mut tried = Vec::new();
+    loop {
+        let ratio = |at: usize| match at == fastest {
+            true => Some((at, Contrast { value: 1.0, interval: None })),
+            false => Some((at, field[at].times_beside(&field[fastest]).ratio()?)),
+        };
+        let ratios: Vec<_> = solvers().filter_map(ratio).collect();
+        tried.push(fastest);
+        let faster = ratios.iter().filter(|(at, ratio)| ratio.value < 1.0 && !tried.contains(at));
+        match faster.min_by(|(_, a), (_, b)| a.value.total_cmp(&b.value)) {
+            Some(&(at, _)) => fastest = at,
+            None => return Some((fastest, ratios)),
+        }
     }
 }
 
@@ -64,7 +77,7 @@ fn mark_pareto_front(field: &mut [Contestant], ranking: &Ranking) {
     placed.sort_by(|(a, _), (b, _)| a.0.total_cmp(&b.0).then(a.1.total_cmp(&b.1)));
     let mut best = (0.0, f64::INFINITY);
     for (place, one) in placed {
-        if place == best || place.1 < best.1 - slack(best.1) {
+        if place == best || (place.1 < best.1 && !are_equal(place.1, best.1)) {
             (one.on_pareto_front, best) = (true, place);
         }
     }

@@ -48,9 +48,14 @@ as_parameters <- function(object) {
   if (length(object)) decode(rapply(object, as.double, "integer", how = "replace")) else object
 }
 
-# Gives a function that makes the call, all its arguments being loaded by then. `own` are the
-# function's own parameters, which are among `sources` too.
+# Gives a function that makes the call, all its arguments being loaded by then.
 bind <- function(theirs, own, sources, hidden = NULL) {
+  call <- named_call(theirs, argument_values(theirs, own, sources, hidden))
+  function() run_theirs(call$code, call$environment)
+}
+
+# `own` are the function's own parameters, which are among `sources` too.
+argument_values <- function(theirs, own, sources, hidden) {
   values <- if (theirs$takes_more) own else list()
   offered <- lapply(sources, `[[`, "names")
   owners <- rep(seq_along(sources), lengths(offered))
@@ -64,11 +69,11 @@ bind <- function(theirs, own, sources, hidden = NULL) {
       refuse_near_miss(theirs, name, own)
     }
   }
-  deferred_call(theirs, values)
+  values
 }
 
 # The call holds names, not values, or a traceback and `match.call` would spell out the data.
-deferred_call <- function(theirs, values) {
+named_call <- function(theirs, values) {
   head <- theirs$name
   while (head %in% names(values)) head <- paste0(".", head)
   arguments <- lapply(names(values), as.name)
@@ -77,8 +82,7 @@ deferred_call <- function(theirs, values) {
   if (theirs$takes_more) arguments[setdiff(theirs$names, names(values))] <- list(quote(expr = ))
   code <- as.call(c(as.name(head), arguments))
   values[[head]] <- theirs$call
-  environment <- list2env(values, parent = globalenv())
-  function() run_theirs(code, environment)
+  list(code = code, environment = list2env(values, parent = globalenv()))
 }
 
 refuse_unless_optional <- function(theirs, name, having, sources, hidden) {

@@ -36,7 +36,7 @@ fail_with_traceback <- function(error, depth) {
   places <- vapply(calls, place_of, "")
   texts <- vapply(calls, function(call) deparse(`attributes<-`(call, NULL), 100L, nlines = 1L), "")
   is_shown <- seq_along(calls) < length(calls) &
-    !startsWith(texts, ".handleSimpleError(") & !startsWith(texts, "run_steps(")
+    !startsWith(texts, ".handleSimpleError(") & !grepl("^run_(steps|calls)\\(", texts)
   message <- substr(describe(error), 1L, MAX_REPORT)
   place <- c(rev(places[nzchar(places)]), "")[1]
   message <- paste0(sub("(?s)\n.*", "", message, perl = TRUE), place, sub("^[^\n]*", "", message))

@@ -7,7 +7,7 @@ COLLECT_AFTER_NS <- 5e6
 solver <- function(theirs, has_setup) {
   dataset <- dataset_opener(keep = FALSE)
   set_up <- list()
-  solve <- stepper <- result <- NULL
+  batch <- stepper <- result <- NULL
   spent <- 0
 
   sources <- function(request, own) {
@@ -32,7 +32,7 @@ solver <- function(theirs, has_setup) {
   }
 
   prepare <- function(request) {
-    solve <<- stepper <<- result <<- NULL
+    batch <<- stepper <<- result <<- NULL
     own <- as_parameters(request$implementation_parameters)
     control <- as_parameters(request$context[["control"]])
     offer <- c(sources(request, own), list(
@@ -41,24 +41,34 @@ solver <- function(theirs, has_setup) {
     if (has_setup) own <- own[!names(own) %in% theirs(2L)$names]
     own[names(control)] <- control
     make_ready(theirs())
-    solve <<- bind(theirs(), own, offer, request$context[["hidden"]])
+    start <- now()
+    values <- argument_values(theirs(), own, offer, request$context[["hidden"]])
+    batch <<- batch_of(theirs(), values, names(set_up), max(1, request$context[["calls"]]))
+    # Otherwise the call would pay for the collection that loading its arguments has made due.
+    if (sum(nanoseconds_since(start)) > COLLECT_AFTER_NS) gc(verbose = FALSE)
     DONE
   }
 
   advance <- function(request) {
-    if (is.null(solve)) nothing_prepared()
-    start <- now()
+    if (is.null(batch)) nothing_prepared()
+    elapsed <- 0
     if (is.null(stepper)) {
-      returned <- solve()
-      if (is.function(returned)) stepper <<- returned else result <<- returned
+      timed <- run_theirs(quote(run_calls(batch$code, batch$environments)))
+      elapsed <- timed$nanoseconds
+      if (is.function(timed$result)) stepper <<- timed$result else result <<- timed$result
     }
-    done <- if (is.null(stepper)) 1 else take_steps(request$steps)
-    elapsed <- nanoseconds_since(start)
-    spent <<- sum(spent, elapsed)
+    done <- 1
+    if (!is.null(stepper)) {
+      start <- now()
+      done <- take_steps(request$steps)
+      elapsed <- sum(elapsed, nanoseconds_since(start))
+    }
+    spent <<- spent + elapsed
     sprintf(
-      '{"finished":%s,"id":%%s,"implementation_time_ns":%s,"ok":true,"steps_done":%.0f}',
+      '{"calls":%d,"finished":%s,"id":%%s,"implementation_time_ns":%s,"ok":true,"steps_done":%.0f}',
+      if (is.null(stepper)) length(batch$environments) else 1L,
       if (is.null(stepper) || done < request$steps) "true" else "false",
-      if (is.null(elapsed)) "null" else sprintf("%.0f", elapsed), done
+      if (elapsed < 0) "null" else sprintf("%.0f", elapsed), done
     )
   }
 
@@ -84,15 +94,16 @@ solver <- function(theirs, has_setup) {
   }
 
   reset <- function(request) {
-    solve <<- stepper <<- result <<- NULL
+    batch <<- stepper <<- result <<- NULL
     if (spent > COLLECT_AFTER_NS) gc(verbose = FALSE)
     spent <<- 0
     DONE
   }
 
   run_steps <- compiler::cmpfun(repeat_step)
+  run_calls <- compiler::cmpfun(time_calls)
   list(
-    capabilities = c("one_shot", "stepping", if (has_setup) "setup"),
+    capabilities = c("one_shot", "stepping", "batch", if (has_setup) "setup"),
     methods = list(
       setup = method(c(PREPARE, CONTEXT), setup), prepare = method(c(PREPARE, CONTEXT), prepare),
       advance = method(list(steps = COUNT), advance), snapshot = method(RESULT_DIR, snapshot),

@@ -38,6 +38,8 @@ words! {
         Reasons = "reasons",
         /// The answer to `evaluate` may have `wide_metrics`.
         WideMetrics = "wide_metrics",
+        /// The worker times `advance` itself, and can make several calls in one.
+        Batch = "batch",
     }
 }
 

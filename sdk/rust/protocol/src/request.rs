@@ -65,6 +65,8 @@ record! {
         hidden: Vec<String>,
         /// This point's values from the implementation's `curve`.
         control: Object,
+        /// The most calls that the next `advance` may make. Only for a worker that offers `batch`.
+        calls: u64,
     }
 
     /// Asks a prepared implementation to solve, and to write into `result_dir`.

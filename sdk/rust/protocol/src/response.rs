@@ -66,8 +66,12 @@ record! {
     pub struct AdvanceResponse {
         steps_done: u64,
         finished: bool,
-        /// The worker's own figure, for diagnosis only.
+        /// The worker's own figure. It is for diagnosis only, unless the worker offers `batch`.
         implementation_time_ns: Option<u64>,
+    }
+    optional {
+        /// How many calls that figure covers, if more than one.
+        calls: u64,
     }
 
     /// The answer to `snapshot`.

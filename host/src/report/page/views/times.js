@@ -39,7 +39,7 @@ function draw(controls) {
     layout: { marginLeft, marginRight, height: (rows.length + 0.3) * (isNarrow ? 42 : ROW + 16 / rows.length) + 60 },
     caption: [
       "The mark and the figure beside it are the median, the box holds the middle half, and the line runs from the least to the greatest.",
-      quantity === TIME && "Ticks are single attempts, or 50 quantiles of more. An unsolved attempt counts as infinitely slow.",
+      quantity === TIME && "Ticks are single processes, or 50 quantiles of more. An unsolved attempt counts as infinitely slow.",
       rows.some(({ contestant }) => contestant.unsolved > 0) && "A hollow mark means that some attempts were unsolved.",
       rows.some(({ estimate }) => estimate && ![estimate.min, estimate.max].every(isDrawable)) && "A line that runs to the edge has infinite or divergent values.",
       ...group.notes,

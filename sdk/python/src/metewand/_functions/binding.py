@@ -29,6 +29,9 @@ class Function:
             raise Mistake(f"{file} has no function `{self.name}`; it has {listed(defined)}")
         self.call: Callable[..., Any] = getattr(module, self.name)
         self.names, self.required, self.takes_more = _signature(self.call, self.name)
+        # The names that may as well be given by position. A wrapper could tell the difference.
+        is_plain = _is_plain(self.call)
+        self.positional = tuple(self.names[: self.call.__code__.co_argcount]) if is_plain else ()
 
     def bind(self, own: Object, sources: Sequence[Source], hidden: Sequence[str] = ()) -> Object:
         """`own` are its own parameters, which are among `sources` too."""
@@ -93,10 +96,14 @@ def _load(file: str) -> ModuleType:
     return sys.modules[name]
 
 
+def _is_plain(call: Callable[..., Any]) -> bool:
+    return type(call) is FunctionType and not vars(call) and not call.__code__.co_posonlyargcount
+
+
 def _signature(call: Callable[..., Any], name: str) -> tuple[Sequence[str], set[str], bool]:
     """The names of its arguments, those without a default, and whether it takes `**more`."""
     # Importing `inspect` would add a third to a worker's start.
-    if type(call) is FunctionType and not vars(call) and not call.__code__.co_posonlyargcount:
+    if _is_plain(call):
         code = call.__code__
         names = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
         defaults = names[code.co_argcount - len(call.__defaults__ or ()) : code.co_argcount]

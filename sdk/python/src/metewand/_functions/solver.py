@@ -1,17 +1,18 @@
 """A function as an implementation. A generator takes a step for each value that it yields; any
 other function finishes in its first."""
 
-import gc
-import time
 from collections.abc import Generator, Sequence
+from time import perf_counter_ns
 from types import GeneratorType
 
 from .._canonical import write_bytes
 from .._domain import Any, Object
 from .._implementation import nothing_prepared, own_time
 from .._server import Handler
+from .batch import Batch
 from .binding import Source
 from .failures import Mistake
+from .garbage import Collector
 from .worker import FunctionWorker, built_in
 from .writing import Writer, to_json
 
@@ -22,9 +23,10 @@ _COLLECT_AFTER_NS = 5_000_000
 class Solver(FunctionWorker):
     def __init__(self, references: Sequence[str]) -> None:
         super().__init__(references)
-        self.capabilities += ["one_shot", "stepping", *["setup"][: len(references) - 1]]
+        self.capabilities += ["one_shot", "stepping", "batch", *["setup"][: len(references) - 1]]
         self._set_up: Object = {}
-        self._arguments: Object | None = None
+        self._collector = Collector()
+        self._batch: Batch | None = None
         self._steps: Generator[Any, None, Any] | None = None
         self._result: Any = None
         self._spent = 0
@@ -39,6 +41,10 @@ class Solver(FunctionWorker):
             "reset": self.reset,
         }
 
+    def load(self) -> None:
+        super().load()
+        self._collector.settle()
+
     def setup(self, request: Object) -> Object:
         function, self._set_up = self.function(1), {}
         hidden = request["context"].get("hidden", ())
@@ -49,7 +55,7 @@ class Solver(FunctionWorker):
         return {}
 
     def prepare(self, request: Object) -> Object:
-        self._arguments = self._steps = self._result = None
+        self._batch = self._steps = self._result = None
         context, own = request["context"], request["implementation_parameters"]
         control = context.get("control", {})
         sources = [
@@ -59,27 +65,31 @@ class Solver(FunctionWorker):
         ]
         if len(self.references) > 1:
             own = {name: value for name, value in own.items() if name not in self.function(1).names}
-        self._arguments = self.function().bind(own | control, sources, context.get("hidden", ()))
+        arguments = self.function().bind(own | control, sources, context.get("hidden", ()))
+        self._batch = Batch(self.function(), arguments, self._set_up, context.get("calls", 1))
+        self._collector.settle()
         return {}
 
     def advance(self, request: Object) -> Object:
-        if self._arguments is None:
+        if self._batch is None:
             raise nothing_prepared()
-        start = time.perf_counter_ns()
+        done, finished, elapsed = 1, True, 0
         if self._steps is None:
-            # The arguments stay referenced, so that freeing them is not on the clock.
-            self._result = self._functions[0].call(**self._arguments)
+            self._result, elapsed = self._batch.run()
             self._steps = self._result if type(self._result) is GeneratorType else None
-        done, finished = (
-            (1, True) if self._steps is None else self._step(self._steps, request["steps"])
-        )
-        elapsed = time.perf_counter_ns() - start
+        if self._steps is not None:
+            start = perf_counter_ns()
+            done, finished = self._step(self._steps, request["steps"])
+            elapsed += perf_counter_ns() - start
         self._spent += elapsed
-        return {
+        response = {
             "finished": finished,
             "implementation_time_ns": own_time(elapsed),
             "steps_done": done,
         }
+        if self._steps is None and self._batch.calls > 1:
+            response["calls"] = self._batch.calls
+        return response
 
     def snapshot(self, request: Object) -> Object:
         writer = Writer(request["result_dir"])
@@ -98,9 +108,8 @@ class Solver(FunctionWorker):
     def reset(self, _: Object) -> Object:
         if self._steps is not None:
             self._steps.close()
-        self._arguments = self._steps = self._result = None
-        if self._spent > _COLLECT_AFTER_NS:
-            gc.collect()
+        self._batch = self._steps = self._result = None
+        self._collector.settle(fully=self._spent > _COLLECT_AFTER_NS)
         self._spent = 0
         return {}
 

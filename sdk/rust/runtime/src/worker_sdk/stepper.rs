@@ -94,7 +94,12 @@ impl<S: Stepper + ?Sized> Run<'_, S> {
             steps_done += 1;
         }
         let implementation_time_ns = own_time(start.elapsed());
-        Ok(AdvanceResponse { steps_done, finished: self.finished, implementation_time_ns })
+        Ok(AdvanceResponse {
+            steps_done,
+            finished: self.finished,
+            implementation_time_ns,
+            calls: None,
+        })
     }
 }
 

@@ -4,9 +4,9 @@ use metewand_protocol::Digest;
 use statrs::distribution::{ContinuousCDF, Normal};
 
 #[derive(Default)]
-pub struct Draws(u64);
+pub struct Noise(u64);
 
-impl Draws {
+impl Noise {
     pub fn normal(&mut self) -> f64 {
         self.0 += 1;
         let digest = Digest::of(&self.0.to_le_bytes());

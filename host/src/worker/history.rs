@@ -1,0 +1,27 @@
+//! What an implementation's process has done so far, which decides what it may do next.
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use metewand_protocol::Digest;
+
+#[derive(Default)]
+pub struct History {
+    /// The series that it has been called for, warm-ups included.
+    pub series: HashSet<i64>,
+    /// Its last first call, by series and in nanoseconds, until a later call is held against it.
+    pub first_call: Option<(i64, f64)>,
+    /// Whether a first call has left it faster, as an import, a compilation or a cache does.
+    /// Another configuration could then make no true first call in it.
+    pub has_warmed: bool,
+    /// The series and time of its last call, if several such calls may be timed together.
+    pub repeatable_call: Option<(i64, Duration)>,
+    /// The most calls that its last `prepare` allowed it to time together.
+    pub calls_allowed: u64,
+    /// Whether files that a call left have been removed, which it may still count on.
+    pub has_lost_files: bool,
+    /// The set-up that it holds for use again, and how long that took.
+    pub setup: Option<(Digest, Duration)>,
+    /// Whether the time budget has room for that set-up in another process, once that was asked.
+    pub setup_fits_again: Option<bool>,
+}
