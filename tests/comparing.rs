@@ -10,7 +10,7 @@ use crate::builder::{
 };
 
 const MANIFEST: &str = "
-run.repetitions = 6
+run = { repetitions = 6, reuse_workers = false }
 problems.sum.metric = 'error'
 implementations = { old.parameters.answer = 16, 'a|b'.parameters.answer = 16 }";
 
@@ -19,6 +19,7 @@ fn save(bench: &Bench, name: &str, rows: &[Value], edit: impl Fn(&mut Value)) {
     let line = |row: &Value| {
         let mut row = row.clone();
         row["time_ns"] = json!(1_000_000 + number(&row["repetition"]));
+        row["waited_ns"] = json!(0);
         if row["implementation"] != "old" {
             edit(&mut row);
         }
@@ -37,7 +38,7 @@ fn each_kind_of_change_has_its_verdict_and_exit_status() {
     let rows = bench.run(MANIFEST, 0).rows;
     save(&bench, "base", &rows, |_| {});
     type Edit = fn(&mut Value);
-    let cases: [(&str, i32, Edit); 11] = [
+    let cases: [(&str, i32, Edit); 14] = [
         ("unchanged", 0, |row| row["time_ns"] = json!(1_040_000)),
         ("slower", 1, |row| row["time_ns"] = json!(1_200_000)),
         ("improved", 0, |row| row["time_ns"] = json!(500_000)),
@@ -53,10 +54,19 @@ fn each_kind_of_change_has_its_verdict_and_exit_status() {
             }
         }),
         ("incomparable", 1, |row| row["machine"] = json!("another")),
-        ("too_few", 1, |row| {
+        ("unproven", 0, |row| {
             if row["repetition"] != 0 {
                 *row = Value::Null
             }
+        }),
+        // The estimate is no change, but the interval reaches beyond the threshold.
+        ("unproven", 0, |row| {
+            row["time_ns"] = json!(750_000 + 100_000 * number(&row["repetition"]))
+        }),
+        ("suspect", 1, |row| (row["time_ns"], row["process"]) = (json!(2_100_000), json!(1))),
+        ("unchanged", 0, |row| {
+            (row["time_ns"], row["waited_ns"], row["cpu_time_ns"]) =
+                (json!(3_000_000), json!(1_500_000), json!(1_000_000))
         }),
         ("missing", 1, |row| *row = Value::Null),
     ];
@@ -80,6 +90,64 @@ fn each_kind_of_change_has_its_verdict_and_exit_status() {
 }
 
 #[test]
+fn a_regression_of_either_kind_of_call_fails() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let mut rows = bench.run(MANIFEST, 0).rows;
+    for row in &mut rows {
+        row["later_time_ns"] = json!(100_000 + number(&row["repetition"]));
+    }
+    for (field, time, reason) in
+        [("time_ns", 1_300_000, json!("on first calls")), ("later_time_ns", 130_000, Value::Null)]
+    {
+        save(&bench, "rows", &rows, |row| row[field] = json!(time));
+        let found = compare(&bench, &["rows", "--baseline", "old"], 1);
+        assert_has(&found["configurations"][0], json!({"verdict": "slower", "reason": reason}));
+    }
+}
+
+#[test]
+fn a_large_regression_on_a_few_seeds_fails_and_names_them() {
+    for repetitions in [1, 4] {
+        let bench = Bench::new(Plugins::BuiltIn);
+        let settings = format!("repetitions = {repetitions}, seeds = 10");
+        let rows = bench.run(&MANIFEST.replace("repetitions = 6", &settings), 0).rows;
+        for (pointer, value, verdict) in
+            [("/time_ns", 48_000_000, "slower"), ("/metrics/error", 30, "worse")]
+        {
+            save(&bench, "rows", &rows, |row| {
+                if [2, 5, 7].contains(&number(&row["seed_index"])) {
+                    *row.pointer_mut(pointer).unwrap() = json!(value);
+                }
+            });
+            let found = compare(&bench, &["rows", "--baseline", "old"], 1);
+            let expected = json!({"verdict": verdict, "reason": "at seed_index 2, 5, 7"});
+            assert_has(&found["configurations"][0], expected);
+        }
+    }
+}
+
+#[test]
+fn between_two_runs_a_change_must_exceed_the_machines_drift() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let rows = bench.run(MANIFEST, 0).rows;
+    save(&bench, "base", &rows, |_| {});
+    for (time, waited, verdict, status) in [
+        (1_080_000, 0, "unproven", 0),
+        (1_150_000, 0, "slower", 1),
+        (2_500_000, 1_000_000, "unproven", 0),
+    ] {
+        save(&bench, "new", &rows, |row| {
+            (row["run_id"], row["run_group"]) = (json!("later"), json!("later"));
+            (row["time_ns"], row["waited_ns"], row["cpu_time_ns"]) =
+                (json!(time), json!(waited), json!(time - waited));
+        });
+        for arguments in [&["base", "new"][..], &["new", "--baseline", "old"]] {
+            assert_eq!(compare(&bench, arguments, status)["configurations"][0]["verdict"], verdict);
+        }
+    }
+}
+
+#[test]
 fn a_directory_reads_as_its_export_does() {
     let bench = Bench::new(Plugins::BuiltIn);
     bench.run(MANIFEST, 0);
@@ -87,10 +155,10 @@ fn a_directory_reads_as_its_export_does() {
     let same = compare(&bench, &["base.jsonl", ".metewand"], 0);
     let changes = same["configurations"].as_array().unwrap();
     assert_eq!(column(changes, "/time/change/value"), [0.0, 0.0]);
-    assert_eq!(same["notes"], json!([]));
+    assert!(!same["notes"].to_string().contains("different runs"));
 
     bench.run(
-        &MANIFEST.replace(" }", ", 'a|b'.command = ['python3', 'worker.py', 'execute=fail'] }"),
+        &MANIFEST.replace("16 }", "16, 'a|b'.command = ['python3', 'worker.py', 'execute=fail'] }"),
         1,
     );
     for arguments in [&["base.jsonl", "."][..], &["--baseline", "old"]] {
@@ -107,7 +175,8 @@ fn a_pass_tells_what_it_left_open() {
         row["time_ns"] = json!(700_000 + 200_000 * number(&row["repetition"]))
     });
     let found = compare(&bench, &["rows", "--baseline", "old"], 0);
-    assert_mentions(text(&found["sentence"]), &["Passed", "1 worse but within noise"]);
+    assert_mentions(text(&found["sentence"]), &["Passed", "cannot tell for 1"]);
+    assert_mentions(text(&found["configurations"][0]["reason"]), &["processes would settle it"]);
 }
 
 #[test]
@@ -130,7 +199,7 @@ fn a_failure_on_both_sides_passes_only_if_it_is_the_implementations() {
 #[test]
 fn a_baseline_with_a_grid_lets_none_pass_unmatched() {
     let bench = Bench::new(Plugins::BuiltIn);
-    let manifest = "run.repetitions = 6
+    let manifest = "run = { repetitions = 6, reuse_workers = false }
         implementations = { old.grid.k = [1, 2], new.grid.k = [1, 2, 3], other = {} }";
     save(&bench, "rows", &bench.run(manifest, 0).rows, |_| {});
     let found = compare(&bench, &["rows", "--baseline", "old"], 1);
@@ -144,7 +213,7 @@ fn a_baseline_with_a_grid_lets_none_pass_unmatched() {
 fn an_unfinished_run_never_passes_for_a_whole_one() {
     let bench = Bench::new(Plugins::BuiltIn);
     let manifest = format!(
-        "run.repetitions = 6\nimplementations.solver.parameters.execute = {:?}",
+        "run = {{ repetitions = 6, reuse_workers = false }}\nimplementations.solver.parameters.execute = {:?}",
         ["", "", "", "", "", "wait"]
     );
     let running = bench.run_until(&manifest, "execute", 6);
@@ -190,7 +259,10 @@ fn in_ci(solver: &str, base_helper: &str, new_helper: &str, status: i32) -> Stri
     for (checkout, helper) in [("base", base_helper), ("new", new_helper)] {
         assert_mentions(block("```yaml"), &[&format!("path: {checkout}\n")]);
         let file = |name: &str, content: &str| bench.file(&format!("{checkout}/{name}"), content);
-        file("regression.toml", &block("```toml").replace("solver.py", solver));
+        file(
+            "regression.toml",
+            &(block("```toml").replace("solver.py", solver) + "[run]\ntime_budget = '1ms'"),
+        );
         file("bench.py", BENCH);
         file(solver, "from library import helper\ndef solve(): return {'x': helper.find()}");
         file("library/helper.py", &format!("import time\ndef find(): {helper}"));
@@ -210,7 +282,7 @@ fn the_recipe_for_ci_gives_each_version_its_own_modules() {
         assert_mentions(&in_ci(solver, "return 1", "return 2", 1), &["**Failed", "| 1 → 2 |"]);
     }
     let page = in_ci("solver.py", "return 1", "return float('nan')", 1);
-    assert_mentions(&page, &["broken: 10 invalid"]);
+    assert_mentions(&page, &["broken: 5 invalid"]);
     // Equal versions would raise a false alarm now and then.
     let page = in_ci("solver.py", "time.sleep(0.05); return 1", "return 1", 0);
     assert_mentions(&page, &["**Passed"]);

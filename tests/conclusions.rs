@@ -51,7 +51,7 @@ fn a_diverged_result_is_shown_and_never_best() {
 
     let curve = run.of("tame");
     assert!(curve.len() > 10 && curve[3]["control"] == 4);
-    assert_eq!(field[0]["time_ns"]["median"], number(&curve[3]["time_ns"]) as f64);
+    assert_eq!(field[0]["time_ns"]["median"], number(&curve[3]["later_time_ns"]) as f64);
 }
 
 #[test]
@@ -94,7 +94,10 @@ fn notes_tell_of_preparation_and_of_separate_runs() {
     assert!(!bench.run(&manifest(first), 0).output.stdout.contains("different runs"));
     let second = "implementations.b = { function = 'bench.py:seeded', setup = 'bench.py:ponder' }";
     let table = bench.run(&manifest(&format!("{first}\n{second}")), 0).output.stdout;
-    assert_mentions(&table, &["different runs", "Preparation outweighs execution"]);
+    assert_mentions(
+        &table,
+        &["These times come from different", "Preparation outweighs execution"],
+    );
 }
 
 #[test]

@@ -50,7 +50,7 @@ pub struct Evidence {
 }
 
 impl Evidence {
-    /// `is_apart` if the sides come from two sets of results.
+    /// `is_apart` if the sides are known to have no run in common.
     pub fn of_time(
         base: &Side,
         new: &Side,

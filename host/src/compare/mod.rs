@@ -43,7 +43,12 @@ impl Comparison {
             new.get(key).map_or(Match::OnlyBase(base), |new| Match::Both(base, new))
         });
         let added = new.iter().filter(|(key, _)| !base.contains_key(*key));
-        Self::new(known.chain(added.map(|(_, new)| Match::OnlyNew(new))).collect(), threshold, true)
+        let matches = known.chain(added.map(|(_, new)| Match::OnlyNew(new))).collect();
+        // Two sharded runs of one plan have the same `run_group`, yet were never interleaved.
+        let runs = |results: &Results| -> BTreeSet<_> {
+            results.values().flat_map(|side| side.runs.clone()).collect()
+        };
+        Self::new(matches, threshold, runs(base).is_disjoint(&runs(new)))
     }
 
     /// Holds the others against one implementation, given by its name or its label in a table.
@@ -81,7 +86,7 @@ impl Comparison {
         self.sentence += &format!(" {caveat}");
     }
 
-    /// `is_apart` if the two sides are separate sets of results.
+    /// `is_apart` if the two sides have no run in common.
     fn new(matches: Vec<Match>, threshold: f64, is_apart: bool) -> Self {
         let mut changes: Vec<_> =
             matches.iter().map(|it| Change::new(it, threshold, is_apart)).collect();

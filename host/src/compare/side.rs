@@ -47,6 +47,7 @@ pub struct Side {
     pub metric: Draws,
     /// The digests of its dataset at each seed.
     pub datasets: BTreeMap<u32, BTreeSet<String>>,
+    pub runs: BTreeSet<String>,
     pub machines: BTreeSet<String>,
     pub contracts: BTreeSet<String>,
     pub timings: BTreeSet<String>,
@@ -92,6 +93,7 @@ impl Gathering {
         side.has_reached_a_target |= quality.has_reached() == Some(true);
         side.left_running |= last.left_running;
         side.datasets.entry(last.seed_index).or_default().extend(last.dataset_digest.clone());
+        side.runs.insert(last.run_id.clone());
         side.machines.insert(last.machine.clone());
         side.contracts.insert(last.problem_contract_id.clone());
         side.timings.insert(last.timing.clone());

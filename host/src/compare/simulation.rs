@@ -1,14 +1,15 @@
 //! How often a comparison errs, on seeded noise.
 
-use super::side::{Configuration, Seed};
+use super::side::Configuration;
 use super::{Comparison, Results, Side, Verdict};
 use crate::results::Counts;
-use crate::results::statistics::draws::Draws;
+use crate::results::draws::tests::single_calls;
+use crate::results::statistics::noise::Noise;
 
 const RUNS: usize = 200;
 
 /// Fifty configurations with 5% noise, of which the first takes `factor` times as long.
-fn results(draws: &mut Draws, repetitions: u64, factor: f64) -> Results {
+fn results(draws: &mut Noise, repetitions: u64, factor: f64) -> Results {
     let side = |number: usize| {
         let configuration = Configuration { dataset: number.to_string(), ..Default::default() };
         let mean = if number == 0 { 1e6 * factor } else { 1e6 };
@@ -17,8 +18,10 @@ fn results(draws: &mut Draws, repetitions: u64, factor: f64) -> Results {
         let side = Side {
             counts: Counts { ok: repetitions, ..Counts::default() },
             solved: repetitions,
-            seeds: [(0, Seed { times, ..Seed::default() })].into(),
-            ..Side::new(configuration.clone(), None)
+            times: single_calls(&[&times]).into_draws(),
+            runs: ["one run".to_owned()].into(),
+            configuration: configuration.clone(),
+            ..Side::default()
         };
         (configuration, side)
     };
@@ -26,7 +29,7 @@ fn results(draws: &mut Draws, repetitions: u64, factor: f64) -> Results {
 }
 
 fn comparisons(repetitions: u64, factor: f64) -> impl Iterator<Item = Comparison> {
-    let mut draws = Draws::default();
+    let mut draws = Noise::default();
     (0..RUNS).map(move |_| {
         let base = results(&mut draws, repetitions, 1.0);
         Comparison::between(&base, &results(&mut draws, repetitions, factor), 0.05)
@@ -52,8 +55,19 @@ fn one_slowdown_of_a_fifth_among_fifty_is_caught() {
 }
 
 #[test]
-fn too_few_repetitions_fail_and_name_a_number_that_will_do() {
-    let few = comparisons(6, 2.0).next().unwrap();
-    assert!(!few.passed && few.sentence.contains("at least 7 repetitions"), "{}", few.sentence);
-    assert_eq!(comparisons(7, 2.0).next().unwrap().configurations[0].verdict, Verdict::Slower);
+fn too_few_repetitions_leave_it_open_and_name_a_number_that_will_do() {
+    let few = comparisons(4, 1.4).next().unwrap();
+    let change = few.configurations.iter().find(|it| it.configuration.dataset == "0").unwrap();
+    assert!(few.passed && change.verdict == Verdict::Unproven);
+    assert_eq!(change.reason.as_deref(), Some("about 8 processes would settle it"));
+    assert_eq!(comparisons(8, 1.4).next().unwrap().configurations[0].verdict, Verdict::Slower);
+}
+
+#[test]
+fn a_slowdown_beyond_the_threshold_is_hardly_ever_called_unchanged() {
+    let is_hidden = |comparison: &Comparison| {
+        let mut changes = comparison.configurations.iter();
+        changes.any(|it| it.configuration.dataset == "0" && it.verdict == Verdict::Unchanged)
+    };
+    assert!(comparisons(5, 1.06).filter(is_hidden).count() * 50 <= RUNS);
 }

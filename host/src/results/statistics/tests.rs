@@ -40,29 +40,60 @@ fn ranks_agree_with_scipys_mannwhitneyu() {
     let test = Test::by_ranks((SLOW, FAST));
     assert_near([test.worse, test.better], [0.00407925, 0.99766900]);
     let ratio = Contrast::ratio(&[(SLOW, FAST)]).unwrap();
-    assert_near(figures(ratio.interval), [1.04854369, 1.44915254, 0.96503497]);
+    assert_near(figures(ratio.interval), [1.03846154, 1.55454545, 0.98601399]);
+    assert_near([ratio.value], [1.20089638]);
     let shifted = |count| Test::by_ranks((&counting(count, 7.5), &counting(count, 0.0))).worse;
     assert_near([shifted(50), shifted(80)], [0.00822507, 0.02556951]);
 }
 
 #[test]
-fn ranks_are_taken_within_each_seed() {
-    let seeds: [Pair; 2] = [(&[3.0, 4.0], &[1.0, 2.0]), (&[30.0, 40.0], &[10.0, 20.0])];
-    assert_near([Test::by_ranks(&seeds).worse], [1.0 / 36.0]);
-    assert_near([Test::by_ranks(&[(&[1.0; 9], &[1.0; 9])]).worse], [1.0]);
+fn ties_are_no_evidence() {
+    assert_near([Test::by_ranks((&[1.0; 9], &[1.0; 9])).worse], [1.0]);
 }
 
 #[test]
 fn a_few_seeds_agree_with_scipys_ttest() {
     let seeds: [Pair; 3] = [(&[11.0], &[10.0]), (&[22.5], &[20.0]), (&[1.8], &[0.0])];
     let interval = Contrast::difference(&seeds).unwrap().interval;
-    assert_near(figures(interval), [-0.09781618, 3.63114952, 0.95]);
-    assert_near([Test::by_differences(&[1.0, 2.5, 1.8]).worse], [0.02761347]);
+    assert_near(figures(interval), [-1.25130792, 4.78464125, 0.98]);
+    assert_near([Test::of_difference(&seeds).unwrap().worse], [0.02761347]);
+}
+
+#[test]
+fn more_seeds_agree_with_scipys_permutation_test() {
+    let (contrast, test) = paired::mean_of(&mut [1.0, 2.5, 1.8, -0.4, 3.1, 0.7, 2.2, 0.3]);
+    assert_near(figures(contrast.interval), [-0.05, 2.8, 0.984375]);
+    assert_near(
+        [contrast.value, test.unwrap().worse, test.unwrap().better],
+        [1.4, 0.01171875, 0.9921875],
+    );
+}
+
+#[test]
+fn a_ratio_lies_in_its_interval_and_turns_over_with_the_sides() {
+    let mut noise = Noise::default();
+    for (seeds, draws) in [(1, 2), (1, 9), (2, 1), (5, 3), (6, 1), (14, 1), (15, 2)].repeat(20) {
+        let mut side = || -> Vec<_> {
+            (0..seeds).map(|_| noise.sorted(draws, |it| 1e6 * it.normal().powi(3).exp())).collect()
+        };
+        let (one, other) = (side(), side());
+        let ratio = |one: &[Vec<f64>], other: &[Vec<f64>]| {
+            Contrast::ratio(&Vec::from_iter(one.iter().zip(other).map(|(a, b)| (&a[..], &b[..]))))
+                .unwrap()
+        };
+        let (there, back) = (ratio(&one, &other), ratio(&other, &one));
+        let interval = there.interval.unwrap();
+        assert!((interval.low..=interval.high).contains(&there.value), "{there:?}");
+        assert_near(
+            [there.value * back.value, interval.low * back.interval.unwrap().high],
+            [1.0; 2],
+        );
+    }
 }
 
 #[test]
 fn holm_stops_at_the_first_that_stands() {
-    let p_values = [0.012, 0.016, 0.03, 0.04];
+    let p_values = [0.0048, 0.0064, 0.012, 0.016];
     let family = Family::new(p_values.into_iter());
     assert_eq!(p_values.map(|p| family.rejects(p)), [true, true, false, false]);
 }
@@ -79,7 +110,7 @@ fn one_draw_gives_no_interval() {
 fn intervals_cover_as_often_as_their_level() {
     const TRIALS: u32 = 1500;
     let mut draws = Noise::default();
-    for (seeds, repetitions) in [(1, 2), (1, 5), (1, 12), (3, 5), (5, 2), (9, 1)] {
+    for (seeds, repetitions) in [(1, 2), (1, 5), (1, 12), (3, 5), (5, 2), (9, 1), (16, 1)] {
         let mut tallies = [(0.0, 0.0); 3];
         for _ in 0..TRIALS {
             // Skewed times around 1e6 and 2e6, with an effect of the seed on each side.
