@@ -24,7 +24,7 @@ fn builds(bench: &Bench) -> usize {
 }
 
 #[test]
-fn a_build_runs_once_and_again_when_its_sources_change() {
+fn with_reuse_a_build_runs_once_and_again_when_its_sources_change() {
     both_ways(|bench| {
         bench.file("build.sh", SCRIPT);
         let manifest = format!("[implementations.a]{BUILT}[implementations.b]{BUILT}");

@@ -2,7 +2,14 @@
 
 use serde_json::json;
 
-use crate::builder::{assert_has, assert_mentions, both_ways, column, text};
+use crate::builder::{Bench, assert_has, assert_mentions, both_ways, column, text};
+
+/// The implementation must have had one process, and exactly these requests for each of its calls.
+#[track_caller]
+fn assert_each_call_is(bench: &Bench, requests: &str) {
+    let calls = vec![requests; bench.asked("execute").len()].join(" ");
+    assert_eq!(bench.conversation("implementation"), format!("hello {calls} shutdown"));
+}
 
 #[test]
 fn semantics_reach_only_an_evaluator_that_offers_to_take_them() {
@@ -68,10 +75,7 @@ fn applicability_is_asked_before_preparing() {
             parameters.block = 64
         "#;
         bench.run(manifest, 0);
-        assert_eq!(
-            bench.conversation("implementation"),
-            "hello check_applicability prepare execute reset shutdown"
-        );
+        assert_each_call_is(bench, "check_applicability prepare execute reset");
         let prepare = &bench.asked("prepare")[0]["request"];
         assert_has(
             &bench.asked("check_applicability")[0]["request"],
@@ -90,6 +94,6 @@ fn applicability_is_asked_before_preparing() {
 fn an_unknown_capability_is_ignored() {
     both_ways(|bench| {
         bench.run("implementations.solver.command = ['./worker.py', 'offers=telepathy']", 0);
-        assert_eq!(bench.conversation("implementation"), "hello prepare execute reset shutdown");
+        assert_each_call_is(bench, "prepare execute reset");
     });
 }

@@ -35,14 +35,22 @@ fn a_row_has_every_field() {
                 "problem_contract_id": prepare["problem_contract_id"],
                 "timing": "execute_only", "times_writing": true,
                 "status": "ok", "failure": null, "reason": null, "verdict": "reached",
+                "call": "first", "batch_size": null, "left_running": false,
                 "implementation_time_ns": 7,
                 "metrics": {"error": 2}, "statistics": {"iterations": 3}, "diagnostic_id": null,
             }),
         );
-        for field in ["attempt_id", "run_id", "dataset_digest", "machine"] {
+        for field in ["attempt_id", "run_id", "run_group", "dataset_digest", "machine"] {
             assert!(!text(&row[field]).is_empty(), "{field}");
         }
-        assert!(number(&row["time_ns"]) > 0 && number(&row["prepare_time_ns"]) > 0);
+        for field in ["time_ns", "prepare_time_ns", "later_time_ns"] {
+            assert!(number(&row[field]) > 0, "{field}");
+        }
+        assert!(row["process"].is_u64());
+        // These are null where the system does not report them.
+        for field in ["waited_ns", "later_cpu_time_ns", "later_waited_ns"] {
+            assert!(row.get(field).is_some(), "{field}");
+        }
     });
 }
 

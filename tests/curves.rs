@@ -186,19 +186,30 @@ fn a_curve_ends_at_the_first_point_that_reaches_the_target() {
 }
 
 #[test]
-fn a_curve_converges_once_eight_points_agree_and_not_before_fifty_steps() {
+fn a_curve_converges_once_eight_points_agree_over_at_least_128_steps() {
     let (_, run) = run(
         "",
         "flat = { function = 'bench.py:levelling', parameters.at = 1 }
-        later = { function = 'bench.py:levelling', parameters.at = 33 }",
+        later = { function = 'bench.py:levelling', parameters.at = 33 }
+        latest = { function = 'bench.py:levelling', parameters.at = 151 }",
         0,
     );
-    for (name, steps) in [("flat", 51), ("later", 151)] {
+    for (name, steps) in [("flat", 151), ("later", 188), ("latest", 713)] {
         assert_has(
             run.of(name).last().unwrap(),
             json!({"control": steps, "stop_reason": "converged", "status": "ok"}),
         );
     }
+}
+
+#[test]
+fn a_flat_curve_goes_on_to_a_budget_that_the_user_has_set() {
+    let (_, run) = run(
+        "",
+        "a = { function = 'bench.py:levelling', parameters.at = 1, run.max_steps = 300 }",
+        0,
+    );
+    assert_has(run.rows.last().unwrap(), json!({"control": 300, "stop_reason": "step_budget"}));
 }
 
 #[test]

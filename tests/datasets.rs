@@ -22,10 +22,11 @@ fn one_materialization_serves_every_attempt() {
         assert_eq!(materialize["seen"]["output_dir"], json!({}));
 
         let data = format!("seed {}", materialize["request"]["dataset_seed"]);
-        for method in ["prepare", "evaluate"] {
+        let calls = bench.asked("execute").len();
+        for (method, count) in [("prepare", calls), ("evaluate", 8)] {
             assert_eq!(
                 column(&bench.asked(method), "/seen/dataset_dir/data.txt"),
-                [data.as_str(); 8]
+                vec![data.as_str(); count]
             );
         }
         assert_eq!(column(&run.rows, "/dataset_digest"), [text(&run.rows[0]["dataset_digest"]); 8]);
@@ -103,7 +104,8 @@ fn altering_the_dataset_fails_that_attempt_and_no_other() {
             "/seen/dataset_dir",
         );
         assert_eq!(seen[0]["data.txt"], "true");
-        assert_eq!(seen, vec![seen[0].clone(); 14]);
+        // Only the honest implementation's two results are evaluated.
+        assert_eq!(seen, vec![seen[0].clone(); bench.asked("execute").len() + 2]);
         assert_eq!(fs::read(bench.dir.join("data.txt")).unwrap(), b"true");
     });
 }

@@ -62,7 +62,7 @@ fn csv_flattens_objects_and_keeps_formulas_as_text() {
     assert_mentions(
         csv.lines().next().unwrap(),
         &[
-            "attempt_id,run_id,dataset,problem,implementation,implementation_parameters.",
+            "attempt_id,run_id,run_group,dataset,problem,implementation,implementation_parameters.",
             "implementation_parameters.shape,implementation_parameters.shape.rows,",
             ",implementation_parameters.solver.tol,",
             ",point,control,control.x,stop_reason,",
@@ -89,6 +89,8 @@ fn pandas_reads_the_same_values_from_every_format() {
     let types = Running::start(bench.command("python3").args(files)).wait(0).json();
     let expected = json!({
         "time_ns": "int64", "control": "int64", "times_writing": "bool", "verdict": "string",
+        "process": "int64", "call": "string", "later_time_ns": "int64", "batch_size": "int64",
+        "left_running": "bool", "run_group": "string",
         "metrics.loss": "double", "metrics.count": "int64",
         "implementation_parameters.size": "int64", "implementation_parameters.rate": "double",
         "implementation_parameters.flag": "bool", "implementation_parameters.mixed": "string",

@@ -115,11 +115,28 @@ fn a_stray_line_after_the_handshake_breaks_the_protocol() {
 #[test]
 fn the_attempt_after_a_crash_gets_a_new_process() {
     both_ways(|bench| {
+        // With so many repetitions, the first three would share a process.
         let run = bench.run(
-            "run.repetitions = 3\nimplementations.solver.parameters.execute = ['', 'exit']",
+            "run.repetitions = 21\nimplementations.solver.parameters.execute = ['', 'exit']",
             1,
         );
-        assert_eq!(column(&run.rows, "/status"), ["ok", "failed", "ok"]);
+        assert_eq!(column(&run.rows[..3], "/status"), ["ok", "failed", "ok"]);
+        assert_eq!(run.with("status", "ok").len(), 20);
+        let pids = column(&bench.asked("execute"), "/pid");
+        assert!(pids[0] == pids[1] && pids[1] != pids[2], "{pids:?}");
+    });
+}
+
+#[test]
+fn a_crash_in_a_further_call_fails_the_attempt() {
+    both_ways(|bench| {
+        let run = bench.run(
+            "run.repetitions = 2\nimplementations.solver.parameters.execute = ['', 'exit']",
+            1,
+        );
+        assert_eq!(column(&run.rows, "/status"), ["failed", "ok"]);
+        assert_has(&run.rows[0], json!({"failure": "crash", "time_ns": null}));
+        assert_mentions(text(&run.rows[0]["reason"]), &["status 7", "when called again"]);
     });
 }
 
@@ -148,7 +165,7 @@ fn the_other_verdicts_are_ok() {
 fn a_failed_dataset_fails_only_its_own_attempts() {
     both_ways(|bench| {
         let manifest = r#"
-            run.repetitions = 2
+            run = { repetitions = 2, reuse_workers = false }
             [datasets]
             healthy = {}
             missing.command = ["no-such-materializer"]

@@ -106,22 +106,35 @@ fn a_misspelt_hidden_field_or_a_derived_one_that_exists_fails() {
 const INDEXED: &str =
     "[implementations.s]\nfunction = 'bench.py:query'\nsetup = 'bench.py:build'\n";
 
-#[test]
-fn four_indexes_nine_settings_and_five_repetitions_cost_four_set_ups() {
+/// Runs four indexes with nine settings each five times, and gives the size of each index built.
+fn set_ups_within(time_budget: &str) -> Vec<String> {
     let bench = bench();
     let run = bench.run(
         &format!(
-            "{POSED}run.repetitions = 5\n{INDEXED}reuse_setup = true
+            "{POSED}run = {{ repetitions = 5, time_budget = '{time_budget}' }}
+            {INDEXED}reuse_setup = true
             grid = {{ depth = [1, 2, 3, 4, 5, 6, 7, 8, 9], size = [10, 20, 30, 40] }}"
         ),
         0,
     );
-    assert_eq!(notes(&bench), ["10", "20", "30", "40"]);
     assert_eq!(run.rows.len(), 180);
     for row in &run.rows {
         let given = |name: &str| row["implementation_parameters"][name].as_u64().unwrap();
         assert_eq!(row["metrics"]["answer"], given("size") * 3 + given("depth"));
     }
+    notes(&bench)
+}
+
+#[test]
+fn four_indexes_cost_four_set_ups_if_no_more_fit_the_time_budget() {
+    assert_eq!(set_ups_within("1ns"), ["10", "20", "30", "40"]);
+}
+
+#[test]
+fn a_set_up_that_fits_the_time_budget_is_made_once_in_each_pass() {
+    let mut sizes = set_ups_within("1h");
+    sizes.chunks_mut(4).for_each(<[_]>::sort);
+    assert_eq!(sizes, ["10", "20", "30", "40"].repeat(5));
 }
 
 #[test]
@@ -153,16 +166,18 @@ def judge(held, x, y, seed):
 #[test]
 fn without_reuse_each_attempt_is_set_up() {
     let bench = bench();
+    // With twenty repetitions, each process makes two attempts and no further calls.
     let run = bench.run(
         &format!(
-            "{POSED}run.repetitions = 3\n{INDEXED}parameters = {{ size = 7, depth = 1 }}
+            "{POSED}{INDEXED}parameters = {{ size = 7, depth = 1 }}
+            run.repetitions = 20
             [implementations.broken]
             function = 'bench.py:query'
             setup = 'bench.py:broken'"
         ),
         1,
     );
-    assert_eq!(notes(&bench), ["7"; 3]);
-    assert_eq!(column(&run.of("s"), "/metrics/answer"), [22; 3]);
+    assert_eq!(notes(&bench), ["7"; 20]);
+    assert_eq!(column(&run.of("s"), "/metrics/answer"), [22; 20]);
     assert_has(&bench.explain(&run.of("broken")[0]), json!({"phase": "setup"}));
 }

@@ -52,7 +52,7 @@ fn the_least_squares_example_works_as_printed() {
     let blocks = blocks("docs/functions.md");
     bench.file("metewand.toml", &blocks[0].1);
     bench.file("bench.py", &blocks[1].1);
-    let run = bench.finish(bench.start(&["run"]), 0);
+    let run = bench.finish(bench.start(&["run", "--set", "run.time_budget='1ns'"]), 0);
     assert_eq!(column(&run.of("lstsq"), "/status"), ["ok"; 10]);
     for loss in column(&run.of("lstsq"), "/metrics/loss") {
         assert!((0.8..1.2).contains(&loss.as_f64().unwrap()), "the noise has variance 1: {loss}");

@@ -1,5 +1,7 @@
-//! A further run measures what is missing or has changed in the benchmark, and nothing else.
+//! With `reuse`, a further run measures what is missing or has changed in the benchmark, and
+//! nothing else.
 
+use std::collections::HashSet;
 use std::os::unix::fs::MetadataExt;
 use std::time::UNIX_EPOCH;
 
@@ -18,15 +20,16 @@ fn order_comments_and_mere_touching_start_no_worker() {
         "[implementations.b]\ncommand = ['./worker.py']\n",
     ];
     let solver = "[implementations.a]\ncommand = ['./worker.py']\n";
+    let run = "[run]\nreuse = true\ntime_budget = '1ns'\n";
     bench.write_verbatim(&format!(
-        "name = 'x'\n{dataset}grid.n = [1, 2]\n{problem}{solver}grid = {{ u = [1, 2], v = [3] }}\n{other}"
+        "name = 'x'\n{run}{dataset}grid.n = [1, 2]\n{problem}{solver}grid = {{ u = [1, 2], v = [3] }}\n{other}"
     ));
     assert_eq!(bench.measured().split(' ').count(), 30);
     let requests = bench.journal().len();
     assert_eq!(bench.measured(), "");
 
     bench.write_verbatim(&format!(
-        "name = 'x' # new\n{other}{solver}grid = {{ v = [3], u = [2, 1] }}\n{problem}{dataset}grid.n = [2, 1]"
+        "name = 'x' # new\n{other}{solver}grid = {{ v = [3], u = [2, 1] }}\n{problem}{dataset}grid.n = [2, 1]\n{run}"
     ));
     bench.file("worker.py", std::fs::read(bench.dir.join("worker.py")).unwrap());
     bench.file("notes.py", "");
@@ -47,7 +50,9 @@ fn only_new_attempts_run() {
     bench.write(&format!("run.repetitions = 5\n{two}\nimplementations.c = {{}}"));
     assert_has(&bench.json(&["plan"]), json!({"to_run": 9, "reused": 6}));
     assert_eq!(bench.measured(), "a a b b c c c c c");
-    assert_eq!((bench.asked("execute").len(), bench.asked("materialize").len()), (15, 1));
+    // Each attempt has a process of its own, which is called more than once.
+    let processes: HashSet<_> = column(&bench.asked("execute"), "/pid").into_iter().collect();
+    assert_eq!((processes.len(), bench.asked("materialize").len()), (15, 1));
 
     bench.write(&format!("run = {{ repetitions = 1, seeds = 2 }}\n{two}"));
     assert_eq!(bench.measured(), "a b");
@@ -150,7 +155,7 @@ fn a_fixed_file_rewritten_with_its_size_and_time_restored_is_noticed() {
     wait_until("the file to be old enough for its digest to be remembered", || {
         UNIX_EPOCH.elapsed().unwrap().as_secs() as i64 > path.metadata().unwrap().ctime() + 2
     });
-    bench.run("datasets.d.files = ['data.txt']", 0);
+    bench.run("datasets.d.files = ['data.txt']\nrun.reuse_workers = false", 0);
     rewrite_unseen(&path, "new");
     assert_eq!(bench.reasons(), "for the dataset, `data.txt` changed");
     assert_eq!(bench.measured(), "solver");

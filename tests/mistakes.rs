@@ -64,6 +64,7 @@ refused! {
     no_threads: "run", "threads = «0»", "error";
     an_unknown_timing: "run", "timing = «'execute'»", "execute_only";
     a_bad_duration: "run", "timeout = «'soon'»", "error";
+    a_bad_time_budget: "run", "time_budget = «'soon'»", "error";
     warmup_with_cold_timing: "run", "«warmup = 1\ntiming = 'cold_end_to_end'»", "cold_end_to_end";
     a_seed_for_one_implementation: "implementations.solver", "run = { «seed = 1» }", "seed";
     an_empty_command: "implementations.other", "«command = []»", "error";

@@ -83,8 +83,9 @@ fn bad_metrics_fail_the_evaluator() {
 #[test]
 fn each_attempt_writes_into_an_empty_folder() {
     both_ways(|bench| {
-        bench.run("run = { repetitions = 2, warmup = 1 }", 0);
-        assert_eq!(column(&bench.asked("execute"), "/seen/result_dir"), vec![json!({}); 3]);
+        // Each of ten processes makes a warm-up and two attempts.
+        bench.run("run = { repetitions = 20, warmup = 1 }", 0);
+        assert_eq!(column(&bench.asked("execute"), "/seen/result_dir"), vec![json!({}); 30]);
     });
 }
 

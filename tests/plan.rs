@@ -27,7 +27,9 @@ fn parameters_grid_and_cases_combine() {
                     .map(|(n, p)| json!({"a": a, "b": b, "n": n, "p": p, "shape": [3, 4]})),
             );
         }
-        let sent = column(&bench.asked("prepare"), "/request/implementation_parameters");
+        let mut sent = column(&bench.asked("prepare"), "/request/implementation_parameters");
+        // Further calls repeat the request before them.
+        sent.dedup();
         for actual in [sent, column(&run.rows, "/implementation_parameters")] {
             assert_eq!(actual.len(), 8);
             assert!(expected.iter().all(|parameters| actual.contains(parameters)), "{actual:#?}");
@@ -38,7 +40,13 @@ fn parameters_grid_and_cases_combine() {
 #[test]
 fn the_grids_of_all_three_roles_multiply() {
     both_ways(|bench| {
-        bench.run("datasets.d.grid.n = [1, 2]\nproblems.p.grid.k = [1, 2]\nimplementations.i.grid.b = [1, 2]", 0);
+        let manifest = "
+            run.reuse_workers = false
+            datasets.d.grid.n = [1, 2]
+            problems.p.grid.k = [1, 2]
+            implementations.i.grid.b = [1, 2]
+        ";
+        bench.run(manifest, 0);
         assert_eq!(column(&bench.asked("materialize"), "/request/dataset_parameters/n"), [1, 2]);
         let prepared = column(&bench.asked("prepare"), "/request/problem_parameters");
         assert_eq!((prepared.len(), distinct(&prepared).len()), (8, 2));
@@ -64,10 +72,11 @@ fn problems_and_implementations_choose_their_partners() {
 }
 
 #[test]
-fn five_repetitions_are_the_default_and_an_implementation_may_differ() {
+fn five_repetitions_are_the_least_by_default_and_an_implementation_may_differ() {
     both_ways(|bench| {
         bench.write_verbatim(
             r#"name = "test"
+            run.time_budget = "1ns"
             datasets.numbers.command = ["python3", "worker.py"]
             problems.sum.evaluator.command = ["python3", "worker.py"]
             implementations.usual.command = ["python3", "worker.py"]
@@ -87,7 +96,10 @@ fn each_round_has_one_attempt_of_every_implementation() {
             "run.repetitions = 4\nimplementations = { a.parameters.tag = 0, b.grid.tag = [1, 2] }",
             0,
         );
-        let order = column(&bench.asked("execute"), "/script/tag");
+        let mut calls = bench.asked("execute");
+        // An attempt's further calls follow its first, in the same process.
+        calls.dedup_by_key(|call| (call["pid"].clone(), call["script"].clone()));
+        let order = column(&calls, "/script/tag");
         assert_eq!(order.len(), 12);
         assert!(order.chunks(3).all(|round| distinct(round).len() == 3), "{order:?}");
     });
