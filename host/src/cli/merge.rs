@@ -65,7 +65,7 @@ impl Merge {
         let plan = store.last_run()?.0.plan;
         for (path, _) in plans.iter().filter(|(_, theirs)| *theirs != plan) {
             terminal::warn(&format!(
-                "{} is of an earlier version of the benchmark, or of its packages. Its attempts are kept, and the next run takes up those that are current",
+                "{} is of an earlier version of the benchmark, or of its packages. Its attempts are kept, and `metewand run --reuse` uses those for which nothing tracked has changed",
                 path.display()
             ));
         }

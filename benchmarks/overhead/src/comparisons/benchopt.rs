@@ -52,7 +52,7 @@ pub const RERUN: Comparison = comparison(
     10.0,
     |host| {
         ours(host, 1, 1000)
-            .and_then(|bench| bench.time(&[], 1000).and_then(|_| bench.time(&[], 1000)))
+            .and_then(|bench| bench.time(&[], 1000).and_then(|_| bench.time(&["--reuse"], 1000)))
     },
     |_| Theirs::new(1, 1000).and_then(|bench| bench.time().and_then(|_| bench.time())),
 );

@@ -58,7 +58,7 @@ fn write(path: &Path, bytes: usize) -> Result<()> {
 fn attempt(host: &Host, bytes: usize) -> Result<Duration> {
     let bench = bench(host, bytes)?;
     let up_to =
-        |attempts: u32| bench.time(&[&format!("--set=run.repetitions={attempts}")], attempts);
+        |attempts: u32| bench.time(&["--reuse", &format!("--set=run.repetitions={attempts}")], attempts);
     let (_, _, one, many) = (up_to(1)?, up_to(2)?, up_to(3)?, up_to(ATTEMPTS + 4)?);
     Ok(many.saturating_sub(one) / ATTEMPTS)
 }
