@@ -17,7 +17,7 @@ fn run_with(line: &str, status: i32) -> (Bench, Run) {
     edit("metewand.toml", "../../target/release", built.parent().unwrap().to_str().unwrap());
     let next = "\n    def write_result";
     edit("solve.py", next, &format!("        {line}\n{next}"));
-    let run = bench.finish(bench.start(&["host", "run"]), status);
+    let run = bench.finish(bench.start(&["host", "run", "--set", "run.repetitions=5"]), status);
     (bench, run)
 }
 

@@ -22,8 +22,13 @@ fn a_launcher_or_transport_that_panics_fails_only_its_own_attempts() {
     }
 }
 
+/// The validator misbehaves on its third result. Without further calls, that is the third attempt's.
 fn validated_by(name: &str) -> String {
-    format!("run.repetitions = 4\nplugins.implementation.validators = [{}]", unruly(name))
+    format!(
+        "run = {{ repetitions = 4, reuse_workers = false }}
+        plugins.implementation.validators = [{}]",
+        unruly(name)
+    )
 }
 
 #[test]

@@ -16,12 +16,12 @@ for row in rows:
 AXES = ["implementation", "dataset", "seed_index", "repetition"]
 labels = {axis: sorted({row[axis] for row in rows}) for axis in AXES}
 
-# The time of each attempt to its first point within the target.
+# The time of each attempt to its first point within the target, in later calls if it has any.
 times = np.full([len(labels[axis]) for axis in AXES], np.inf)
 for row in rows:
     if row["status"] == "ok" and row["metrics"][row["metric"]] <= row["target"]:
         at = tuple(labels[axis].index(row[axis]) for axis in AXES)
-        times[at] = min(times[at], row["time_ns"])
+        times[at] = min(times[at], row["later_time_ns"] or row["time_ns"])
 
 solved = np.isfinite(times).all(axis=(2, 3))
 costs = np.where(solved, np.median(np.median(times, axis=3), axis=2), np.inf)

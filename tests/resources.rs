@@ -20,6 +20,9 @@ def in_children(count, work):
             work()
             os._exit(0)
     for _ in range(count): os.wait()
+def is_first(name):
+    mark = pathlib.Path.home() / name
+    return not mark.exists() and not mark.touch()
 def solver(work):
     exec(work, globals())
     return {'got': [os.getpid(), sorted(os.sched_getaffinity(0)), kept[0] if kept else None]}
@@ -59,11 +62,17 @@ fn cores() -> usize {
 
 #[test]
 fn a_peak_counts_children_and_no_earlier_attempt() {
+    // Of twenty repetitions, the first two are meant for one process.
+    let at_first = |name: &str, work: &str| {
+        format!(
+            "run.repetitions = 20\nparameters.work = \"if is_first('{name}'): {work}\\ntouch(5)\""
+        )
+    };
     let run = run(
         "",
         &[
-            ("frees", "grid.work = ['touch(500)', 'touch(5)']"),
-            ("keeps", "grid.work = ['held = touch(150)', 'touch(5)']"),
+            ("frees", &at_first("frees", "touch(500)")),
+            ("keeps", &at_first("keeps", "held = touch(150)")),
             ("children", "parameters.work = 'in_children(2, lambda: (touch(100), time.sleep(2)))'"),
             (
                 "shares",
@@ -75,8 +84,8 @@ fn a_peak_counts_children_and_no_earlier_attempt() {
         0,
     );
     let peaks = |name| figures(&run, name, "peak_memory_bytes", MB);
-    assert!(matches!(peaks("frees")[..], [500..560, 5..60]), "{:?}", peaks("frees"));
-    assert!(matches!(peaks("keeps")[..], [150..210, 5..60]), "{:?}", peaks("keeps"));
+    assert!(matches!(peaks("frees")[..], [500..560, 5..60, ..]), "{:?}", peaks("frees"));
+    assert!(matches!(peaks("keeps")[..], [150..210, 5..60, ..]), "{:?}", peaks("keeps"));
     assert!(matches!(peaks("program")[..], [150..210, 5..60]), "{:?}", peaks("program"));
     assert!(matches!(peaks("small")[..], [0..8]), "{:?}", peaks("small"));
     assert!(matches!(peaks("children")[..], [200..280]), "{:?}", peaks("children"));
@@ -165,7 +174,9 @@ threading.Thread(target=spin, args=[100], daemon=True).start()'''";
     let watcher = "parameters.work = '''
 status = pathlib.Path('/proc', (pathlib.Path.home() / 'pid').read_text(), 'status')
 while 'stopped' not in status.read_text(): time.sleep(.001)'''";
-    let run = run("run = { repetitions = 2, timeout = '60s' }", &[("a", busy), ("b", watcher)], 0);
+    // A second dataset gives each worker a second turn within one pass.
+    let settings = "run.timeout = '60s'\ndatasets.second.files = ['data.txt']";
+    let run = run(settings, &[("a", busy), ("b", watcher)], 0);
     assert_eq!(column(&run.rows, "/status"), ["ok"; 4]);
 }
 

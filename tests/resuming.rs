@@ -63,24 +63,26 @@ fn a_hundred_kills_lose_nothing_and_leave_nothing() {
 
 #[test]
 fn after_ctrl_c_only_the_rest_is_measured_even_of_a_fresh_run() {
-    let bench = Bench::new(Plugins::BuiltIn);
-    bench.write(
-        "run.repetitions = 5
-        implementations.a.parameters.execute = ['', '', 'hang', '', '', '', '', '', 'hang']",
-    );
-    for (arguments, stuck_at) in [(&["run"][..], 3), (&["run", "--fresh"], 9)] {
-        let running = bench.start(arguments);
-        wait_until("the third attempt", || bench.asked("execute").len() == stuck_at);
-        running.signal(Signal::SIGINT);
-        assert_eq!(bench.finish(running, 130).rows.len(), 2);
-        assert_eq!(bench.measured(), "a a a");
+    for reuse in [true, false] {
+        let bench = Bench::new(Plugins::BuiltIn);
+        bench.write(&format!(
+            "run = {{ repetitions = 5, reuse_workers = false, reuse = {reuse} }}
+            implementations.a.parameters.execute = ['', '', 'hang', '', '', '', '', '', 'hang']",
+        ));
+        for (arguments, stuck_at) in [(&["run"][..], 3), (&["run", "--fresh"], 9)] {
+            let running = bench.start(arguments);
+            wait_until("the third attempt", || bench.asked("execute").len() == stuck_at);
+            running.signal(Signal::SIGINT);
+            assert_eq!(bench.finish(running, 130).rows.len(), 2);
+            assert_eq!(bench.measured(), "a a a");
+        }
     }
 }
 
 #[test]
 fn closed_output_and_a_lost_terminal_lose_nothing() {
     let bench = Bench::new(Plugins::BuiltIn);
-    bench.write("run.repetitions = 3");
+    bench.write("run = { repetitions = 3, reuse_workers = false }");
     let closed = || Stdio::from(io::pipe().unwrap().1);
     let status = bench.metewand().arg("run").stdout(closed()).stderr(closed()).status().unwrap();
     assert_eq!((status.code(), bench.export(&[]).len()), (Some(0), 3));
@@ -94,7 +96,8 @@ fn closed_output_and_a_lost_terminal_lose_nothing() {
 #[test]
 fn time_spent_suspended_is_no_timeout() {
     let bench = Bench::new(Plugins::BuiltIn);
-    let manifest = "run.timeout = '2s'\nimplementations.a.parameters.execute = 'wait'";
+    let manifest = "run = { timeout = '2s', reuse_workers = false }
+        implementations.a.parameters.execute = 'wait'";
     let running = bench.run_until(manifest, "execute", 1);
     running.signal(Signal::SIGSTOP);
     let stopped = std::time::Instant::now();

@@ -2,26 +2,44 @@
 
 use crate::builder::{assert_mentions, both_ways, column, text};
 
-/// The implementation must be sent exactly `expected`, for two recorded attempts.
-fn assert_conversation(settings: &str, expected: &[&str]) {
+/// The implementation must be sent exactly `expected`, for so many recorded attempts.
+fn assert_conversation(repetitions: usize, settings: &str, expected: &[&str]) {
     both_ways(|bench| {
-        let run = bench.run(&format!("run.repetitions = 2\n{settings}"), 0);
+        let run = bench.run(&format!("run.repetitions = {repetitions}\n{settings}"), 0);
         assert_eq!(bench.conversation("implementation"), expected.join(" "));
-        assert_eq!(column(&run.rows, "/status"), ["ok"; 2]);
-        assert_eq!(bench.asked("evaluate").len(), 2);
+        assert_eq!(column(&run.rows, "/status"), vec!["ok"; repetitions]);
+        assert_eq!(bench.asked("evaluate").len(), repetitions);
     });
 }
 
 const CYCLE: &str = "prepare execute reset";
 
 #[test]
-fn one_process_serves_every_attempt() {
-    assert_conversation("", &["hello", CYCLE, CYCLE, "shutdown"]);
+fn twenty_repetitions_share_ten_processes() {
+    assert_conversation(20, "", &["hello", CYCLE, CYCLE, "shutdown"].repeat(10));
+}
+
+#[test]
+fn a_process_with_one_repetition_gets_further_calls_that_are_no_rows() {
+    both_ways(|bench| {
+        let run = bench.run("run.repetitions = 2", 0);
+        assert_eq!(column(&run.rows, "/call"), ["first"; 2]);
+        assert!(run.rows.iter().all(|row| row["later_time_ns"].is_u64()), "{:#?}", run.rows);
+        let conversation = bench.conversation("implementation");
+        let processes: Vec<_> = conversation.split_inclusive("shutdown").map(str::trim).collect();
+        assert_eq!(processes.len(), 2, "{conversation}");
+        for process in processes {
+            let calls = process.matches(CYCLE).count();
+            assert!((2..=10).contains(&calls), "{process}");
+            assert_eq!(process, format!("hello {} shutdown", vec![CYCLE; calls].join(" ")));
+        }
+    });
 }
 
 #[test]
 fn a_worker_that_cannot_reset_is_replaced() {
     assert_conversation(
+        2,
         "implementations.solver.parameters.reset = 'decline'",
         &["hello", CYCLE, "shutdown"].repeat(2),
     );
@@ -31,6 +49,7 @@ fn a_worker_that_cannot_reset_is_replaced() {
 fn reuse_can_be_turned_off() {
     for table in ["run", "implementations.solver.run"] {
         assert_conversation(
+            2,
             &format!("{table}.reuse_workers = false"),
             &["hello prepare execute shutdown"; 2],
         );
@@ -39,17 +58,31 @@ fn reuse_can_be_turned_off() {
 
 #[test]
 fn cold_timing_launches_a_process_for_each_attempt() {
-    assert_conversation("run.timing = 'cold_end_to_end'", &["hello prepare execute shutdown"; 2]);
+    assert_conversation(
+        2,
+        "run.timing = 'cold_end_to_end'",
+        &["hello prepare execute shutdown"; 2],
+    );
 }
 
 #[test]
 fn warmup_is_neither_recorded_nor_evaluated() {
-    assert_conversation("run.warmup = 2", &["hello", CYCLE, CYCLE, CYCLE, CYCLE, "shutdown"]);
+    assert_conversation(1, "run.warmup = 2", &["hello", CYCLE, CYCLE, CYCLE, "shutdown"]);
+}
+
+#[test]
+fn repetitions_that_share_a_process_share_its_warmup() {
+    assert_conversation(
+        20,
+        "run.warmup = 1",
+        &["hello", CYCLE, CYCLE, CYCLE, "shutdown"].repeat(10),
+    );
 }
 
 #[test]
 fn each_new_process_is_warmed_up() {
     assert_conversation(
+        2,
         "run.warmup = 1\nrun.reuse_workers = false",
         &["hello", CYCLE, "prepare execute shutdown"].repeat(2),
     );

@@ -4,6 +4,8 @@ use std::fs;
 
 use crate::builder::{Bench, Plugins, Running, assert_mentions, column};
 
+const RUN: [&str; 4] = ["host", "run", "--set", "run.repetitions=5"];
+
 fn scaffold(bench: &Bench, arguments: &str, status: i32) -> String {
     let output = bench
         .start(&[&["scaffold"], &*arguments.split('|').collect::<Vec<_>>()].concat())
@@ -21,7 +23,7 @@ fn scaffold_all(bench: &Bench, language: &str) {
 fn three_python_adapters_make_a_benchmark() {
     let bench = Bench::new(Plugins::BuiltIn);
     scaffold_all(&bench, "python");
-    let run = bench.finish(bench.start(&["host", "run"]), 0);
+    let run = bench.finish(bench.start(&RUN), 0);
     assert_eq!(column(&run.of("2 fast/é"), "/verdict"), ["reached"; 5]);
 }
 
@@ -30,8 +32,7 @@ fn three_python_adapters_make_a_benchmark() {
 fn rust_adapters_work_through_build_and_when_copied_beside_their_source() {
     let bench = Bench::new(Plugins::BuiltIn);
     scaffold_all(&bench, "rust");
-    let run =
-        bench.finish(Running::start(bench.with_cargo(bench.metewand().args(["host", "run"]))), 0);
+    let run = bench.finish(Running::start(bench.with_cargo(bench.metewand().args(RUN))), 0);
     assert_eq!(column(&run.rows, "/verdict"), ["reached"; 5]);
 
     let adapter = "implementations/implementation_2_fast";
@@ -48,7 +49,9 @@ fn rust_adapters_work_through_build_and_when_copied_beside_their_source() {
         .filter(|line| !(line.starts_with("build") && line.contains(adapter)))
         .collect();
     bench.file("metewand.toml", kept.join("\n"));
-    let run = bench.finish(bench.start(&["host", "run"]), 0);
+    // Cargo is out of reach here, so the other builds must be reused.
+    let run = bench.finish(bench.start(&[&RUN[..], &["--reuse"]].concat()), 0);
+    assert_mentions(&run.output.stderr, &["measured 5, reused 0"]);
     assert_eq!(column(&run.rows, "/verdict"), ["reached"; 5]);
 }
 

@@ -13,6 +13,7 @@ use crate::builder::{
 
 const KINDS: [&str; 3] = ["raw", "python", "rust"];
 const EXAMPLE: &str = "benchmarks/rust-sdk";
+const RUN_EXAMPLE: [&str; 4] = ["host", "run", "--set", "run.repetitions=2"];
 
 /// The paths of the native workers, by name. Cargo builds no other package's programs for a test.
 pub static PROGRAMS: LazyLock<BTreeMap<String, String>> = LazyLock::new(|| {
@@ -111,8 +112,8 @@ fn a_rust_panic_is_found_through_status_and_explain() {
 
 #[track_caller]
 fn assert_all_primes_counted(rows: &[Value]) {
-    assert_eq!(column(rows, "/verdict"), ["reached"; 20]);
-    assert_eq!(column(rows, "/metrics/error"), [0; 20]);
+    assert_eq!(column(rows, "/verdict"), ["reached"; 8]);
+    assert_eq!(column(rows, "/metrics/error"), [0; 8]);
 }
 
 /// The workspace's own build stands in for `build`, which would compile every dependency again.
@@ -129,12 +130,12 @@ fn the_rust_example_holds_counts_against_its_reference() {
             manifest.replace(&format!("\"target/release/{name}\""), &json!(path).to_string());
     }
     bench.write_verbatim(&manifest);
-    assert_all_primes_counted(&bench.finish(bench.start(&["host", "run"]), 0).rows);
+    assert_all_primes_counted(&bench.finish(bench.start(&RUN_EXAMPLE), 0).rows);
 
     bench.file("reference.json", r#"{"10000": 1231}"#);
     bench.write_verbatim(&manifest.replace(", 1_000_000", ""));
-    let run = bench.finish(bench.start(&["host", "run"]), 1);
-    assert_eq!(column(&run.with("verdict", "invalid"), "/metrics/error"), [2; 10]);
+    let run = bench.finish(bench.start(&RUN_EXAMPLE), 1);
+    assert_eq!(column(&run.with("verdict", "invalid"), "/metrics/error"), [2; 4]);
 }
 
 #[test]
@@ -142,7 +143,7 @@ fn the_rust_example_holds_counts_against_its_reference() {
 fn the_rust_example_builds_itself() {
     let bench = Bench::new(Plugins::BuiltIn);
     let mut host = bench.metewand();
-    host.args(["host", "run", "--output-dir", "RUN"]).arg(repository().join(EXAMPLE));
+    host.args(RUN_EXAMPLE).args(["--output-dir", "RUN"]).arg(repository().join(EXAMPLE));
     Running::start(bench.with_cargo(&mut host)).wait(0);
     assert_all_primes_counted(&bench.export(&["--output-dir", "RUN"]));
 }

@@ -1,11 +1,12 @@
 //! `--shard` and `merge`.
 
+use std::collections::BTreeSet;
 use std::fs;
 
 use serde_json::{Value, json};
 
 use crate::builder::{
-    Bench, Plugins, Running, assert_has, assert_mentions, column, files_below, sha256,
+    Bench, Plugins, Running, assert_has, assert_mentions, column, files_below, sha256, text,
 };
 
 pub const MANIFEST: &str = "
@@ -13,6 +14,22 @@ pub const MANIFEST: &str = "
     implementations.a.grid.answer = [6, 7]
     implementations.b = {}
     run = { repetitions = 2, seeds = 2 }";
+
+/// For `write_verbatim`: it sets neither `run.repetitions` nor `run.reuse`.
+pub const DEFAULT_SETTINGS: &str = "
+    name = 'test'
+    datasets.numbers.command = ['./worker.py']
+    problems.sum.evaluator.command = ['./worker.py']
+    implementations.a.command = ['./worker.py']
+    implementations.b.command = ['./worker.py']";
+
+/// The rows of [`DEFAULT_SETTINGS`] must come from two parts that count as one run.
+#[track_caller]
+pub fn assert_five_repetitions_in_one_group(rows: &[Value]) {
+    assert_eq!(column(rows, "/repetition"), [0, 1, 2, 3, 4].repeat(2));
+    let distinct = |field: &str| rows.iter().map(|row| text(&row[field])).collect::<BTreeSet<_>>();
+    assert_eq!((distinct("run_id").len(), distinct("run_group").len()), (2, 1));
+}
 
 /// What must not depend on where or when an attempt was made.
 pub fn essence(rows: &[Value]) -> Vec<Vec<Value>> {
@@ -58,6 +75,22 @@ fn merged_shards_give_the_rows_of_one_run() {
         &bench.start(&["run", "--output-dir", "all"]).wait(0).stderr,
         &["measured 0, reused 24"],
     );
+}
+
+#[test]
+fn shards_make_five_repetitions_by_default_and_count_as_one_run() {
+    const NOTE: &str = "come from different runs";
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.write_verbatim(DEFAULT_SETTINGS);
+    (1..=2).for_each(|number| drop(shard(&bench, number, 2)));
+    bench.json(&["merge", "shard-1", "shard-2"]);
+    assert_five_repetitions_in_one_group(&bench.export(&[]));
+
+    let merged = bench.start(&["run", "--reuse"]).wait(0);
+    assert_mentions(&merged.stderr, &["measured 0, reused 10"]);
+    assert!(!merged.stdout.contains(NOTE), "{}", merged.stdout);
+    let extended = bench.start(&["run", "--reuse", "--set", "run.repetitions=6"]).wait(0);
+    assert_mentions(&extended.stdout, &[NOTE]);
 }
 
 #[test]
@@ -130,7 +163,10 @@ fn another_benchmark_or_a_damaged_directory_is_refused_and_changes_nothing() {
 #[test]
 fn a_later_failure_replaces_an_earlier_success() {
     let bench = Bench::new(Plugins::BuiltIn);
-    bench.run("implementations.solver.parameters.execute = ['', 'exit']", 0);
+    bench.run(
+        "run.reuse_workers = false\nimplementations.solver.parameters.execute = ['', 'exit']",
+        0,
+    );
     bench.start(&["run", "--output-dir", "again"]).wait(1);
     bench.json(&["merge", "again"]);
     assert_eq!(column(&bench.export(&[]), "/failure"), ["crash"]);

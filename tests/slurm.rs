@@ -9,7 +9,7 @@ use nix::sys::signal::Signal;
 use serde_json::json;
 
 use crate::builder::{Bench, Plugins, Running, assert_has, assert_mentions, column, wait_until};
-use crate::shards::{MANIFEST, essence};
+use crate::shards::{DEFAULT_SETTINGS, MANIFEST, assert_five_repetitions_in_one_group, essence};
 
 struct Cluster {
     bench: Bench,
@@ -148,7 +148,11 @@ fn a_cluster_gives_the_rows_of_a_local_run_and_they_stay_current() {
 fn a_cancelled_task_keeps_what_it_finished_and_the_next_run_submits_the_rest() {
     let cluster = Cluster::start();
     let bench = &cluster.bench;
-    bench.write("slurm.shards = 1\nrun.repetitions = 5\nimplementations.solver.parameters.execute = ['', '', 'wait']");
+    bench.write(
+        "slurm.shards = 1
+        run = { repetitions = 5, reuse_workers = false }
+        implementations.solver.parameters.execute = ['', '', 'wait']",
+    );
     cluster.metewand("host run --slurm --detach").wait(0);
     wait_until("the third attempt", || bench.asked("execute").len() == 3);
     cluster.says("scancel", "--partition=main");
@@ -175,7 +179,7 @@ fn a_cancelled_task_keeps_what_it_finished_and_the_next_run_submits_the_rest() {
 fn jobs_outlast_their_submitter_and_run_the_sources_as_submitted() {
     let cluster = Cluster::start();
     let bench = &cluster.bench;
-    bench.write("slurm.sbatch = ['--hold']\nrun.repetitions = 2");
+    bench.write("slurm.sbatch = ['--hold']\nrun = { repetitions = 2, reuse_workers = false }");
     let submitter = cluster.metewand("host run --slurm");
     wait_until("the submitter to wait", || submitter.output().stderr.contains("tasks left"));
     submitter.signal(Signal::SIGINT);
@@ -200,6 +204,49 @@ fn jobs_outlast_their_submitter_and_run_the_sources_as_submitted() {
     );
     assert_eq!(bench.asked("execute").len(), 4);
     assert!(!bench.dir.join(".metewand/metewand-slurm").exists());
+}
+
+#[test]
+#[ignore = "needs Slurm, and root"]
+fn the_same_command_takes_up_a_detached_run_but_does_not_repeat_a_finished_one() {
+    let cluster = Cluster::start();
+    let bench = &cluster.bench;
+    bench.write_verbatim(&format!(
+        "slurm = {{ shards = 2, sbatch = ['--hold'] }}{DEFAULT_SETTINGS}"
+    ));
+    cluster.metewand("host run --slurm --detach").wait(0);
+    let mut second = cluster.metewand("host run --slurm");
+    wait_until("the jobs to be taken up", || {
+        second.assert_alive();
+        second.output().stderr.contains("tasks left")
+    });
+    cluster.release();
+    assert_mentions(&second.wait(0).stdout, &["10 ok"]);
+    let (rows, requests) = (bench.export(&[]), bench.journal().len());
+    assert_five_repetitions_in_one_group(&rows);
+
+    assert_mentions(
+        &cluster.metewand("host run --slurm").wait(2).stderr,
+        &["10 attempts", "host run --slurm --reuse\n", "host run --slurm --fresh\n"],
+    );
+    assert_mentions(
+        &cluster.metewand("host run --slurm --reuse").wait(0).stderr,
+        &["measured 0, reused 10"],
+    );
+    assert_eq!((cluster.submissions(), bench.journal().len()), (1, requests));
+    assert_eq!(bench.export(&[]), rows);
+}
+
+#[test]
+#[ignore = "needs Slurm, and root"]
+fn a_detached_run_that_ended_unwatched_is_taken_up_too() {
+    let cluster = Cluster::start();
+    cluster.bench.write_verbatim(&format!("slurm.shards = 2{DEFAULT_SETTINGS}"));
+    cluster.metewand("host run --slurm --detach").wait(0);
+    cluster.await_empty_queue();
+    assert_mentions(&cluster.metewand("host run --slurm").wait(0).stdout, &["10 ok"]);
+    assert_eq!(cluster.submissions(), 1);
+    assert_five_repetitions_in_one_group(&cluster.bench.export(&[]));
 }
 
 #[test]

@@ -71,13 +71,16 @@ fn a_child_is_swept_after_a_clean_exit_too() {
             implementations.solver.parameters.execute = "leave_child"
         "#;
         bench.run(manifest, 0);
-        assert_eq!(bench.asked("child").len(), 3);
+        let parents = column(&bench.asked("child"), "/role");
+        for role in ["dataset_materializer", "implementation", "problem_evaluator"] {
+            assert!(parents.contains(&json!(role)), "{parents:?}");
+        }
         assert!(files_below(&bench.home().join("tmp")).is_empty());
     });
 }
 
 const STUCK_IN_THE_THIRD: &str = r#"
-    run.repetitions = 5
+    run = { repetitions = 5, reuse_workers = false }
     implementations.solver.parameters.execute = ["", "", "ignore_term leave_child hang"]
 "#;
 
@@ -106,8 +109,9 @@ fn killing_the_host_ends_its_workers_and_loses_no_finished_attempt() {
 #[test]
 fn an_attempt_that_spans_a_suspension_is_measured_again() {
     both_ways(|bench| {
-        let running =
-            bench.run_until("implementations.solver.parameters.execute = 'wait'", "execute", 1);
+        let manifest =
+            "run.reuse_workers = false\nimplementations.solver.parameters.execute = 'wait'";
+        let running = bench.run_until(manifest, "execute", 1);
         running.signal(Signal::SIGSTOP);
         running.signal(Signal::SIGCONT);
         bench.release();

@@ -81,8 +81,8 @@ fn the_store_is_a_sound_database_with_a_schema_version() {
 #[test]
 fn during_a_run_others_may_read_but_not_write() {
     both_ways(|bench| {
-        let manifest =
-            "run.repetitions = 3\nimplementations.solver.parameters.execute = ['', 'wait']";
+        let manifest = "run = { repetitions = 3, reuse_workers = false }
+            implementations.solver.parameters.execute = ['', 'wait']";
         let first = bench.run_until(manifest, "execute", 2);
         assert_has(&bench.json(&["status"])["counts"], json!({"planned": 3, "ok": 1}));
         assert_mentions(&bench.start(&["host", "run"]).wait(3).stderr, &["another run", "holds"]);

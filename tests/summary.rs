@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::builder::{
-    Bench, Plugins, Run, Running, assert_has, assert_mentions, both_ways, column, number,
+    Bench, Plugins, Run, Running, assert_has, assert_mentions, both_ways, column, number, text,
     wait_until,
 };
 
@@ -50,17 +50,27 @@ fn the_figures_are_those_of_the_ok_rows() {
             times.sort_by(f64::total_cmp);
             times
         };
-        let fastest = sorted("a", "/time_ns")[1].min(sorted("b", "/time_ns")[1]);
-        for name in ["a", "b"] {
-            let entry = entries.iter().find(|entry| entry["implementation"] == name).unwrap();
-            let times = sorted(name, "/time_ns");
-            assert_eq!(
-                ["min", "median", "max"].map(|figure| entry["time_ns"][figure].as_f64().unwrap()),
-                times[..]
-            );
+        let [fastest, other] = [0, 1].map(|place| text(&entries[place]["implementation"]));
+        for (entry, name) in entries.iter().zip([fastest, other]) {
+            for (estimate, field) in
+                [("time_ns", "/later_time_ns"), ("first_call_time_ns", "/time_ns")]
+            {
+                assert_eq!(
+                    ["min", "median", "max"]
+                        .map(|figure| entry[estimate][figure].as_f64().unwrap()),
+                    sorted(name, field)[..]
+                );
+            }
             assert_eq!(entry["prepare_time_ns"]["median"], sorted(name, "/prepare_time_ns")[1]);
-            assert_eq!(entry["ratio"], times[1] / fastest);
         }
+        // A ratio is the median of the quotients of all pairs of times.
+        let [fast, slow] = [fastest, other].map(|name| sorted(name, "/later_time_ns"));
+        let mut quotients: Vec<_> =
+            slow.iter().flat_map(|slow| fast.iter().map(move |fast| slow / fast)).collect();
+        quotients.sort_by(f64::total_cmp);
+        assert_eq!(entries[0]["ratio"], 1.0);
+        let ratio = entries[1]["ratio"].as_f64().unwrap();
+        assert!((ratio / quotients[4] - 1.0).abs() < 1e-12, "{ratio} of {quotients:?}");
     });
 }
 
@@ -117,8 +127,10 @@ fn progress_is_a_bar_on_a_terminal() {
     const ON_A_TERMINAL: &str =
         "import os, pty, sys; sys.exit(os.waitstatus_to_exitcode(pty.spawn(sys.argv[1:])))";
     both_ways(|bench| {
-        bench
-            .write("run.repetitions = 3\nimplementations.solver.parameters.execute = ['', 'wait']");
+        bench.write(
+            "run = { repetitions = 3, reuse_workers = false }
+            implementations.solver.parameters.execute = ['', 'wait']",
+        );
         let mut python = bench.command("python3");
         python.args(["-c", ON_A_TERMINAL, env!("CARGO_BIN_EXE_metewand"), "host", "run"]);
         let mut running = Running::start(python.env("TERM", "xterm"));

@@ -20,7 +20,8 @@ fn parameters_and_arguments_arrive_and_are_exported_unchanged() {
     ]);
     both_ways(|bench| {
         let manifest = format!(
-            "[implementations.solver]
+            "run.reuse_workers = false
+            [implementations.solver]
             command = ['./worker.py', 'note=$HOME; echo * {{seed}}']
             grid.value = {values}"
         );
@@ -88,7 +89,9 @@ fn garbled_logs_harm_neither_the_attempt_nor_the_terminal() {
 #[test]
 fn a_flood_of_logs_keeps_its_head_and_tail() {
     both_ways(|bench| {
-        let row = &bench.run("implementations.solver.parameters.execute = 'flood'", 0).rows[0];
+        let manifest =
+            "run.reuse_workers = false\nimplementations.solver.parameters.execute = 'flood'";
+        let row = &bench.run(manifest, 0).rows[0];
         let log = &bench.explain(row)["logs"][0];
         assert_has(log, json!({"role": "implementation", "stream": "stdout"}));
         let (head, tail) = (text(&log["head"]), text(&log["tail"]));

@@ -85,13 +85,14 @@ fn a_damaged_payload_reaches_no_worker_and_is_replaced() {
         let bench = Bench::new(Plugins::BuiltIn);
         let [good, bad] = ["a", "b"].map(|byte| byte.repeat(size));
         bench.file("make.py", format!("def make(): return {{'x': b'a' * {size}}}"));
-        bench.run("datasets.d.function = 'make.py:make'", 0);
+        let manifest = "datasets.d.function = 'make.py:make'\nrun.reuse_workers = false";
+        bench.run(manifest, 0);
         let update = "UPDATE payloads SET bytes = ? WHERE bytes = ?";
         if database(&bench).execute(update, [bad.as_bytes(), good.as_bytes()]).unwrap() == 0 {
             fs::write(&files_below(&bench.dir.join(".metewand/metewand-payloads"))[0], bad)
                 .unwrap();
         }
-        bench.write("datasets.d.function = 'make.py:make'\nrun.repetitions = 2");
+        bench.write(&format!("{manifest}\nrun.repetitions = 2"));
         assert_mentions(&bench.start(&["run"]).wait(3).stderr, &["damaged", "again"]);
         assert_eq!(bench.measured(), "solver");
         assert!(column(&bench.asked("prepare"), "/seen/dataset_dir/x.bin") == [&*good; 2]);

@@ -78,6 +78,7 @@ def make(seed):
     return {'X': np.ones((300, 300)), 'unnamed': np.ones(1)}
 def solve(X, dataset_dir):
     assert set(loaded) == {'X.npy'} and not isinstance(X, np.memmap) and X.flags.writeable
+    assert X.all(), 'an earlier call has spoiled X'
     total = (X @ X).sum()
     X *= 0
     files = json.loads((dataset_dir / 'dataset-manifest.json').read_text())['files']
