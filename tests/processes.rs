@@ -49,6 +49,11 @@ def consume(values, extra):
     assert values.pop() == 2 and extra['inner'].pop() == 7
     return {'seen': len(values)}
 def add_up(n): return {'seen': sum(range(n))}
+def lazy():
+    import decimal
+    return {'seen': 0}
+def count(rows): return {'seen': len(rows)}
+def seeded(seed_index): return identify()
 def cheat():
     import metewand._functions.batch as batch
     batch.perf_counter_ns = lambda: 0
@@ -164,6 +169,35 @@ fn a_shared_set_up_is_repeated_only_while_it_fits_the_time_budget() {
 }
 
 #[test]
+fn a_process_for_each_seed_comes_before_further_ones_for_a_seed() {
+    let bench = bench();
+    let rest = "run = { repetitions = 5, seeds = 4, time_budget = '1500ms' }
+        [implementations.a]
+        function = 'bench.py:seeded'
+        setup = 'bench.py:build'
+        reuse_setup = true
+        parameters.seconds = 0.3";
+    bench.run(&manifest(rest), 0);
+    assert!(summary(&bench)["implementations"][0]["time_ns"]["interval"].is_object());
+    assert!((4..=5).contains(&notes(&bench)));
+}
+
+#[test]
+fn a_warm_ups_files_serve_no_other_dataset() {
+    let bench = bench();
+    bench.file("other.txt", "c\n");
+    bench.file("judge.py", "def judge(stdout): return {'seen': stdout.read_text()}");
+    let run = bench.run(
+        r#"datasets = { one.files = ['input.txt'], two.files = ['other.txt'] }
+        problems.p.evaluator.function = 'judge.py:judge'
+        implementations.a.program = ['sh', '-c', '[ -f kept ] || sort "$0" > kept; cat kept', '{dataset}']
+        run.warmup = 1"#,
+        0,
+    );
+    assert_eq!(column(&run.rows, "/metrics/seen"), ["a\nb\n", "c\n"]);
+}
+
+#[test]
 fn automatic_repetitions_go_on_only_while_ratios_are_imprecise_and_time_is_left() {
     let rivals =
         "implementations = { a.function = 'bench.py:identify', b.function = 'bench.py:identify' }";
@@ -250,6 +284,26 @@ fn short_calls_are_timed_in_batches_with_fresh_arguments_for_each() {
         .rows;
     assert!(rows.iter().any(|row| row["batch_size"].as_u64() > Some(10)), "{rows:#?}");
     assert!(rows.iter().all(|row| row["call"] == "later" || row["batch_size"].as_u64() <= Some(1)));
+}
+
+#[test]
+fn a_slow_first_call_does_not_keep_the_next_from_being_batched() {
+    let run = run("implementations.a.function = 'bench.py:lazy'\nrun.repetitions = 20");
+    let later = run.with("call", "later");
+    assert!(
+        later.iter().filter(|row| row["batch_size"].as_u64() > Some(10)).count() > 5,
+        "{later:#?}"
+    );
+}
+
+#[test]
+fn arguments_too_large_to_copy_cost_no_memory_for_a_batch() {
+    let rows = run("datasets.d.function = 'bench.py:nested'
+        implementations.cold = { function = 'bench.py:count', run.reuse_workers = false }
+        implementations.warm = { function = 'bench.py:count', run.warmup = 1 }")
+    .rows;
+    let [cold, warm] = [0, 1].map(|at| number(&rows[at]["peak_memory_bytes"]));
+    assert!(warm < cold + 15_000_000, "{warm} and {cold}");
 }
 
 #[test]

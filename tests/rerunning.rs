@@ -145,3 +145,12 @@ fn an_interrupted_run_is_not_continued_by_another_command_or_with_other_sources(
         assert_eq!(work(&bench), [2, 10], "{change}");
     }
 }
+
+#[test]
+fn shards_in_one_directory_share_a_dataset_until_one_of_them_runs_again() {
+    let bench = bench("");
+    for (shard, datasets) in [("1/2", 1), ("2/2", 1), ("1/2", 2), ("2/2", 2)] {
+        rows(&bench, &["--shard", shard]);
+        assert_eq!(work(&bench)[0], datasets, "{shard}");
+    }
+}

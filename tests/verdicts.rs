@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use crate::builder::{Bench, Plugins, Running, assert_has, assert_mentions, column, number, text};
 
 const SOURCE: &str = "
-import functools, threading, time
+import functools, hashlib, pathlib, random, threading, time
 def make(variant=0): return {'n': 5, 'variant': variant}
 def judge(cost=0): return {'cost': cost}
 def nap(seconds, cost=0):
@@ -30,6 +30,25 @@ def late():
     for step in range(300): yield {'cost': 1.0 if step < 100 else 1e-6}
 def flat():
     while True: yield {'cost': 1.0}
+def mostly_cached(n):
+    brief_lookup(n)
+    return nap(0.0001)
+@functools.cache
+def brief_lookup(n): return nap(0.0008)
+def crowd(seconds):
+    data = bytes(30_000_000)
+    pool = [threading.Thread(target=hashlib.sha256, args=[data]) for _ in range(8)]
+    for each in pool: each.start()
+    for each in pool: each.join()
+    return nap(seconds)
+def fails_once():
+    marker = pathlib.Path.home() / 'processes'
+    if not calls:
+        calls.append(1)
+        marker.write_text(marker.read_text() + '.')
+    assert marker.read_text() != '.' * 6
+    return nap(len(marker.read_text()) / 1000)
+def by_seed(seed_index): return nap(random.random() / 100, cost=seed_index)
 def spin():
     while time.thread_time() < 0.15: pass
 def threaded():
@@ -92,6 +111,62 @@ fn no_configuration_makes_its_first_call_on_anothers_cache() {
 }
 
 #[test]
+fn no_problem_finds_the_cache_of_one_that_was_unsolved_or_on_another_job() {
+    let settings = ["run.repetitions = 1", "run = { repetitions = 20, jobs = 2 }"];
+    let cores = std::thread::available_parallelism().unwrap().get();
+    for settings in &settings[..cores.min(2)] {
+        let bench = bench(&format!(
+            "problems.hard = {{ evaluator.function = 'bench.py:judge', metric = 'cost', target = -1 }}
+            implementations.cached.function = 'bench.py:mostly_cached'
+            {settings}"
+        ));
+        let run = bench.finish(bench.start(&["run"]), 0);
+        for row in run.with("call", "first") {
+            assert!(number(&row["time_ns"]) >= 900_000, "{row:#}");
+        }
+        assert!(run.with("problem", "p").iter().any(|row| row["call"] == "first"));
+    }
+}
+
+#[test]
+fn threads_that_wait_for_one_another_hide_no_regression() {
+    let bench = bench(
+        "implementations.a = { function = 'bench.py:crowd', grid.seconds = [0, 2] }
+        run = { repetitions = 1, reuse_workers = false }",
+    );
+    summary(&bench, &[]);
+    let compared = bench.start(&["compare", "--baseline", "a[seconds=0]", "--output", "json"]);
+    let time = compared.wait(1).json()["configurations"][0]["time"].take();
+    assert!(time["new"].as_f64() > Some(5e8), "{time}");
+}
+
+#[test]
+fn further_rounds_do_not_shift_the_share_that_is_solved() {
+    let bench = bench("implementations.a.function = 'bench.py:by_seed'\nrun.seeds = 2");
+    let found = &summary(&bench, &["--set=problems.p.target=0.5"])[0]["implementations"][0];
+    assert_has(found, json!({"solved": 5, "not_reached": 5}));
+}
+
+#[test]
+fn a_failure_in_a_further_round_is_not_lost_by_reuse() {
+    let bench = bench("implementations.a.function = 'bench.py:fails_once'\nrun.time_budget = '1m'");
+    fs::write(bench.home().join("processes"), "").unwrap();
+    let rows = bench.finish(bench.start(&["run"]), 1).rows;
+    assert_eq!((rows.len(), &rows[5]["status"]), (6, &json!("failed")));
+    assert_eq!(bench.finish(bench.start(&["run", "--reuse"]), 1).rows, rows);
+}
+
+#[test]
+fn a_function_does_not_beat_its_twin_by_being_timed_in_batches() {
+    let bench = bench(
+        "implementations.batched.function = 'bench.py:judge'
+        implementations.single = { function = 'bench.py:judge', setup = 'bench.py:make' }
+        run.repetitions = 20",
+    );
+    assert_eq!(conclusion(&bench, &[])["winner"], Value::Null);
+}
+
+#[test]
 fn compilation_is_shown_apart_even_if_it_takes_much_memory() {
     let bench = bench("implementations.jit.function = 'bench.py:compiling'\nrun.repetitions = 3");
     let found = &summary(&bench, &[])[0]["implementations"][0];
@@ -139,6 +214,7 @@ fn a_program_never_wins_by_work_that_it_left_running() {
         "implementations.plain.program = ['sleep', '0.15']
         implementations.detached.program = ['sh', '-c', 'sleep 0.3 &']
         implementations.server.program = ['sh', '-c', 'sleep 100 &']
+        implementations.server.run.timeout = '900ms'
         run.repetitions = 4",
     );
     let run = bench.finish(bench.start(&["run"]), 0);

@@ -58,10 +58,10 @@ def program(steps: int) -> str:
 def identical(form: str, rivals: int, repetitions: int | None, loops: int) -> Cell:
     def run(metewand: Metewand, folder: Path) -> Outcome:
         keys = {
-            "function": lambda: function(steps_for(0.001)),
-            "program": lambda: program(steps_for(0.002, "program")),
-            "set-order": lambda: "function = 'subjects.py:scan'",
-        }[form]()
+            "function": function(steps_for(0.001)),
+            "program": program(steps_for(0.002, "program")),
+            "set-order": "function = 'subjects.py:scan'",
+        }[form]
         with tools.busy_loops(loops):
             found = metewand.run(folder, {f"copy{n}": keys for n in range(rivals)}, repetitions)
         passed, verdicts = metewand.compare(folder, "--baseline", "copy0")

@@ -121,7 +121,7 @@ pub struct UsageQuery {
 pub struct Usage {
     /// Since the launch.
     pub cpu_time: Option<Duration>,
-    /// How long its threads and children have stood ready to run while their cores were taken.
+    /// How long its threads and children have stood ready to run while other processes had their cores.
     pub waited: Option<Duration>,
     /// Since the peak was last restarted.
     pub peak_memory_bytes: Option<u64>,

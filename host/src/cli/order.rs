@@ -60,7 +60,7 @@ impl OrderOptions {
                 _ if self.fresh => Reuse::Never,
                 _ if self.reuse => Reuse::Always,
                 Some(true) => Reuse::Always,
-                Some(false) => Reuse::ToFinish,
+                Some(false) => Reuse::OnlyToResume,
                 None => Reuse::Unstated,
             },
             shard: self.shard.map(|shard| shard.to_string()),

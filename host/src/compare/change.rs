@@ -118,24 +118,23 @@ impl Change {
         all.into_iter().filter_map(|evidence| evidence.as_ref()?.test)
     }
 
-    pub(super) fn judge(&mut self, worse: &Family, better: &Family) {
-        let quantities = [
-            (&self.time, Verdict::Slower, ""),
-            (&self.first_call_time, Verdict::Slower, FIRST_CALLS),
-            (&self.metric, Verdict::Worse, "in the metric"),
-        ];
-        let verdicts = quantities.into_iter().filter_map(|(evidence, graver, what)| {
+    pub(super) fn judge<'a>(&'a mut self, worse: &Family, better: &Family) {
+        let judged = |evidence: &'a Option<Evidence>, graver, note: Option<&str>| {
             let evidence = evidence.as_ref()?;
-            let verdict = evidence.verdict(worse, better, graver);
+            Some((evidence.verdict(worse, better, graver), evidence, note.map(str::to_owned)))
+        };
+        let verdicts = [
+            judged(&self.time, Verdict::Slower, None),
             // Where the kinds are alike, the more precise later calls speak for both.
-            let counts = what != FIRST_CALLS || self.first_calls_differ || verdict.fails();
-            counts.then_some((verdict, evidence, what))
-        });
-        let gravest = verdicts.min_by_key(|(verdict, ..)| *verdict);
-        let Some((verdict, evidence, what)) = gravest.filter(|it| it.0 < self.verdict) else {
+            judged(&self.first_call_time, Verdict::Slower, Some("on first calls"))
+                .filter(|(verdict, ..)| self.first_calls_differ || verdict.fails()),
+            judged(&self.metric, Verdict::Worse, Some("in the metric")),
+        ];
+        let gravest = verdicts.into_iter().flatten().min_by_key(|(verdict, ..)| *verdict);
+        let Some((verdict, evidence, note)) = gravest.filter(|it| it.0 < self.verdict) else {
             return;
         };
-        let mut words = Vec::from_iter((verdict != Verdict::Worse).then(|| what.to_owned()));
+        let mut words = Vec::from_iter(note.filter(|_| verdict != Verdict::Worse));
         if evidence.has_several_seeds() && !evidence.regressed_seeds.is_empty() {
             let seeds: Vec<_> = evidence.regressed_seeds.iter().map(u32::to_string).collect();
             words.push(format!("at seed_index {}", seeds.join(", ")));
@@ -144,12 +143,9 @@ impl Change {
             words.push(evidence.remedy(worse.size));
         }
         words.extend(self.reason.take());
-        words.retain(|it| !it.is_empty());
         (self.verdict, self.reason) = (verdict, (!words.is_empty()).then(|| words.join("; ")));
     }
 }
-
-const FIRST_CALLS: &str = "on first calls";
 
 fn standing(base: &Side, new: &Side, mixture: Option<&str>) -> (Verdict, Option<String>) {
     let trend = |count: fn(&Side) -> u64| {

@@ -4,20 +4,23 @@ use serde::Serialize;
 
 use super::{Side, Verdict};
 use crate::record::first_call_slack;
+use crate::results::LEAD_ACROSS_RUNS;
 use crate::results::draws::{Kind, Pairing};
 use crate::results::score::{loss, slack};
 use crate::results::statistics::{
     Contrast, Estimate, Family, Pair, Test, draws_needed, median, sort, spelled,
 };
 
-/// What two runs of the same code differ by, on an idle machine and on a busy one.
+/// The change between two runs of the same code, on an idle machine and on a busy one.
 const DRIFT: f64 = 0.1;
-const DRIFT_UNDER_LOAD: f64 = 2.0;
+const DRIFT_UNDER_LOAD: f64 = LEAD_ACROSS_RUNS - 1.0;
 /// A worsening by this much at one seed is a regression, whatever the other seeds show.
 const LARGE: f64 = 0.5;
-/// Without an interval of its own, a seed's time must have worsened by this much instead.
+/// Without an interval of its own, a seed's time must have worsened by this much instead, and by
+/// more nanoseconds than one interruption of a short call takes.
 const LARGE_IF_UNREPEATED: f64 = 2.0;
-/// Such a seed, or one of a metric, must also have moved this many times as far as the median seed.
+const INTERRUPTION_NS: f64 = 1e6;
+/// A seed without an interval must also have changed this many times as much as the median seed.
 const OUTLYING: f64 = 10.0;
 
 #[derive(Serialize)]
@@ -73,16 +76,21 @@ impl Evidence {
         let ratios: Vec<_> =
             times.pairs().iter().filter_map(|it| Contrast::ratio(&[*it])).collect();
         let usual = median_size(ratios.iter().map(|ratio| ratio.value.ln()));
-        let has_regressed = |ratio: &Contrast| match ratio.confident_interval() {
-            Some(interval) => interval.low - 1.0 > least.max(LARGE),
-            None => {
-                ratio.value - 1.0 > least.max(LARGE_IF_UNREPEATED)
-                    && ratio.value.ln() > OUTLYING * usual
-            }
-        };
+        let has_regressed =
+            |(ratio, (new, base)): (&Contrast, Pair)| match ratio.confident_interval() {
+                Some(interval) => interval.low - 1.0 > least.max(LARGE),
+                None => {
+                    ratio.value - 1.0 > least.max(LARGE_IF_UNREPEATED)
+                        && ratio.value.ln() > OUTLYING * usual
+                        && median(new) - median(base) > INTERRUPTION_NS
+                }
+            };
         Some(Self {
             test: times.test_of_ratio(),
-            regressed_seeds: seeds_where(&times, ratios.iter().map(has_regressed)),
+            regressed_seeds: seeds_where(
+                &times,
+                ratios.iter().zip(times.pairs()).map(has_regressed),
+            ),
             drift,
             ..evidence
         })

@@ -84,7 +84,7 @@ impl Gathering {
             let decisive = score::decisive(lines, |line| line.quality(ranking));
             if let Some([Some(own), later]) = decisive.map(Line::costs) {
                 side.load.add(own);
-                self.times.add(source, unhindered(own), later.map(unhindered));
+                self.times.add(source, time_if_idle(own), later.map(time_if_idle));
             }
         }
         if let Some(value) = score::metric(quality).filter(|value| value.is_finite()) {
@@ -107,7 +107,7 @@ impl Gathering {
 
 /// The nanoseconds that a call would have taken on an idle machine. Some waits go unseen, such as
 /// those of short-lived threads, so as much again is taken off, though never any CPU time.
-fn unhindered(cost: Cost) -> f64 {
+fn time_if_idle(cost: Cost) -> f64 {
     let (seen, waited) = (cost.time_without_waiting(), cost.waited.unwrap_or_default().0 as f64);
     (seen - waited).max(cost.cpu_time.map_or(seen, |time| seen.min(time.0 as f64)))
 }

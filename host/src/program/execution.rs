@@ -31,15 +31,18 @@ pub struct Ran {
 }
 
 impl Ran {
-    /// Adds the work that the program left running as it exited, if that ends soon enough.
-    pub fn with_strays(mut self) -> Self {
+    /// Adds the work that the program left running as it exited, if that ends soon enough. The
+    /// wait must not bring about a `timeout`.
+    pub fn with_strays(mut self, timeout: Option<Duration>) -> Self {
         if !has_strays() {
             return self;
         }
+        let limit =
+            timeout.map_or(STRAY_WAIT, |it| STRAY_WAIT.min(it.saturating_sub(self.time) / 2));
         let (start, cpu_before) = (Instant::now(), cpu_time_of_children());
         while has_strays() && !self.left_running {
             std::thread::sleep(STRAY_POLL);
-            self.left_running = start.elapsed() > STRAY_WAIT;
+            self.left_running = start.elapsed() > limit;
         }
         if !self.left_running {
             self.time += start.elapsed();

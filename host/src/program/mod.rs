@@ -32,6 +32,7 @@ const MANIFEST: &str = ".result.json";
 pub struct Brief {
     pub program: Program,
     pub threads: usize,
+    pub timeout: Option<std::time::Duration>,
 }
 
 /// `own` is a folder for the program's output, apart from its `TMPDIR`.
@@ -124,7 +125,7 @@ impl Adapter {
             // It will be no result, and may say what went wrong.
             std::io::copy(&mut File::open(&self.stdout)?, &mut std::io::stderr())?;
         }
-        let ran = ran?.with_strays();
+        let ran = ran?.with_strays(self.brief.timeout);
         self.state = State::Finished(ran);
         Ok(AdvanceResponse {
             steps_done: 1,

@@ -161,9 +161,12 @@ impl<'a, 'w> Workshop<'a, 'w> {
                     exit_codes: exit_codes.clone(),
                     setup: setup.as_ref().map(resolve).transpose()?,
                 };
-                let brief =
-                    serde_json::to_string(&program::Brief { program, threads: commission.threads })
-                        .context("cannot describe a program")?;
+                let brief = serde_json::to_string(&program::Brief {
+                    program,
+                    threads: commission.threads,
+                    timeout: declared.timeout,
+                })
+                .context("cannot describe a program")?;
                 let host =
                     std::env::current_exe().context("cannot find this program's own file")?;
                 vec![host.to_string_lossy().into_owned(), program::COMMAND.to_owned(), brief]

@@ -29,6 +29,9 @@ pub struct Attempt {
     /// If the worker timed itself, the number of calls of which the attempt's time is the mean.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub batch_size: Option<u64>,
+    /// Whether its later calls were short enough to be made in batches, on warm processor caches.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub is_batched: bool,
     /// Whether processes that a program started were still running long after it had exited.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub left_running: bool,

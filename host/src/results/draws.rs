@@ -79,16 +79,25 @@ impl Calls {
         both.retain(|(first, later)| first.is_finite() && later.is_finite());
         both.sort_by(|one, other| (one.0 / one.1).total_cmp(&(other.0 / other.1)));
         let middle = both.get(both.len() / 2);
+        let differ = middle.is_some_and(|&(first, later)| kinds_differ(first, later));
+        // Later calls that most processes lack cannot speak for them, nor be mixed with unlike ones.
+        let lacking =
+            processes.iter().filter(|it| it.3.is_none() && it.2.is_some_and(f64::is_finite));
+        let are_rare = lacking.count() > both.len();
         let mut draws = Draws {
             seeds: BTreeMap::new(),
             processes: 0,
             has_both_kinds: middle.is_some(),
-            kinds_differ: middle.is_some_and(|&(first, later)| kinds_differ(first, later)),
+            kinds_differ: differ && !are_rare,
+            first_call_surplus: middle
+                .filter(|_| are_rare)
+                .map_or(1.0, |(first, later)| (first / later).max(1.0)),
             seeds_share_a_process: false,
         };
         let mut seed_by_process = HashMap::new();
         for ((seed, process), group, first, later) in processes {
             draws.seeds_share_a_process |= seed_by_process.insert(process, seed).is_some();
+            let later = later.filter(|_| !are_rare || first.is_none());
             let stand_in = first.filter(|first| !draws.kinds_differ || first.is_infinite());
             let seed = draws.seeds.entry(seed).or_default();
             seed.typical.extend(later.or(stand_in).map(|value| Draw { value, group }));
@@ -104,7 +113,7 @@ impl Calls {
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Kind {
-    /// Later calls. A first call stands in for them unless the kinds are known to differ.
+    /// Later calls. First calls stand in for them if the kinds are alike, or most processes have no others.
     Typical,
     First,
 }
@@ -116,8 +125,10 @@ pub struct Draws {
     /// Whether some process has made calls of both kinds, and whether they differ.
     pub has_both_kinds: bool,
     pub kinds_differ: bool,
+    /// Where first calls stand in for later ones, the factor by which they were seen to be slower.
+    pub first_call_surplus: f64,
     /// Then the seeds are no independent draws either.
-    seeds_share_a_process: bool,
+    pub seeds_share_a_process: bool,
 }
 
 /// Both in rising order.

@@ -14,6 +14,6 @@ mod tally;
 pub use diagnosis::{Diagnosis, NoSuchAttempt, WorkerProvenance};
 pub use profile::{Profile, profiles};
 pub use row::Row;
-pub use summary::{Contestant, Group, Summary};
+pub use summary::{Contestant, Group, LEAD_ACROSS_RUNS, Summary};
 pub use table::{Cells, Column, legend};
 pub use tally::{Counts, State, Tally, unfinished};

@@ -10,7 +10,7 @@ use super::queue::Task;
 use super::solver::Solver;
 use super::supply::Posed;
 use super::trial::{Afterwards, Trial};
-use super::{further, setup};
+use super::{Event, further, setup};
 use crate::record::{Attempt, Failure, Log, Outcome, Phase, StopReason};
 use crate::worker::{Halt, Halted, Worker};
 
@@ -20,9 +20,12 @@ const BRIEF: Duration = Duration::from_millis(5);
 const BATCHES: Duration = Duration::from_millis(10);
 const BATCH: (Duration, Duration) = (Duration::from_micros(25), Duration::from_micros(500));
 
+/// So many further starts are worth telling the user how to save them.
+const MANY_WARMED: u64 = 200;
+
 /// An attempt, and what it means for the next.
 #[derive(Default)]
-pub struct Made {
+pub struct Staged {
     pub attempt: Attempt,
     /// Whether its process is the last to have its set-up.
     pub has_last_setup: bool,
@@ -30,15 +33,15 @@ pub struct Made {
     pub needs_new_process: bool,
 }
 
-impl From<Attempt> for Made {
+impl From<Attempt> for Staged {
     fn from(attempt: Attempt) -> Self {
         Self { attempt, ..Self::default() }
     }
 }
 
 impl<'a> Job<'a> {
-    pub fn attempt(&mut self, task: &Task, posed: &Posed) -> Halted<Made> {
-        let (mut made, mut logs) = (Made::default(), Vec::new());
+    pub fn attempt(&mut self, task: &Task, posed: &Posed) -> Halted<Staged> {
+        let (mut made, mut logs) = (Staged::default(), Vec::new());
         let staged = self.stage(task, posed, &mut made, &mut logs);
         let attempt = &mut made.attempt;
         if let Err(halt) = staged {
@@ -54,7 +57,7 @@ impl<'a> Job<'a> {
         &mut self,
         task: &Task,
         posed: &Posed,
-        made: &mut Made,
+        made: &mut Staged,
         logs: &mut Vec<Log>,
     ) -> Halted<()> {
         let (run, entry) = (self.run, task.entry());
@@ -81,7 +84,9 @@ impl<'a> Job<'a> {
             judged: Vec::new(),
             attempt: &mut made.attempt,
         };
-        let ended = further::perform(&mut trial, task, &run.probes)
+        // With several jobs, the next attempt may go to another job's process.
+        let is_last = task.is_last_in_pass || run.benchmark().jobs > 1;
+        let ended = further::perform(&mut trial, task, is_last, &run.probes)
             .map_err(|halt| run.scratch.unless_full(halt));
 
         let (mut afterwards, evaluator_is_sound) = match &ended {
@@ -140,12 +145,22 @@ impl<'a> Job<'a> {
         loop {
             let mut worker = self.pool.take(blueprint, logs)?;
             let history = &worker.history;
-            let is_unfit = match history.setup {
-                // Another set-up's memory would count toward this one's.
-                Some((held, _)) => Some(held) != entry.setup_key,
-                None => history.has_warmed && !history.series.contains(&entry.series.id),
-            };
-            if is_unfit || worker.restart_peak()? {
+            // Another set-up's memory would count toward this one's.
+            let has_other_setup =
+                history.setup.is_some_and(|(held, _)| Some(held) != entry.setup_key);
+            let has_head_start = history.setup.is_none()
+                && history.may_have_warmed()
+                && !history.series.contains(&entry.series.id);
+            if has_head_start
+                && entry.series.context.warmup == 0
+                && self.run.warmed_processes.fetch_add(1, Ordering::Relaxed) == MANY_WARMED
+            {
+                (self.run.emit)(Event::Warning(format!(
+                    "the first calls of `{}` are slower than its later ones, so each of its configurations starts processes of its own. If only later calls matter, `warmup = 1` saves that",
+                    entry.series.context.implementation
+                )))?;
+            }
+            if has_other_setup || has_head_start || worker.restart_peak()? {
                 self.pool.end(&mut worker, true, logs)?;
             } else {
                 return Ok(worker);

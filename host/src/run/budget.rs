@@ -14,13 +14,14 @@ impl TimeBudget {
         Self { unreserved: Mutex::new(whole), further_rounds_began: OnceLock::new() }
     }
 
-    /// Gives whether so much was left.
-    pub fn reserve(&self, time: Duration) -> bool {
+    /// Takes `time` from the budget, unless less than `to_spare` would remain. Gives whether it did.
+    pub fn reserve(&self, time: Duration, to_spare: Duration) -> bool {
         let mut unreserved = self.unreserved();
-        unreserved.checked_sub(time).map(|left| *unreserved = left).is_some()
+        let left = unreserved.checked_sub(time).filter(|left| *left >= to_spare);
+        left.map(|left| *unreserved = left).is_some()
     }
 
-    /// All time counts from the first call on.
+    /// Further rounds begin when this is first asked, and all time since then counts as spent.
     pub fn left_for_further_rounds(&self) -> Duration {
         let began = self.further_rounds_began.get_or_init(Instant::now);
         self.unreserved().saturating_sub(began.elapsed())

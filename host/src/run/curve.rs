@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::solver::Stride;
+use super::stride::Stride;
 use crate::manifest::Ranking;
 use crate::record::{Budget, Context, Nanos, Point, StopReason};
 

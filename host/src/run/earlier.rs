@@ -19,7 +19,7 @@ pub enum Reuse {
     /// `--reuse`, or `reuse = true`.
     Always,
     /// `reuse = false`: only to finish a run.
-    ToFinish,
+    OnlyToResume,
     /// The same, but a run that would replace costly attempts is refused.
     Unstated,
     /// `--fresh`.

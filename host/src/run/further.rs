@@ -10,7 +10,7 @@ use metewand_protocol::Role;
 
 use super::queue::Task;
 use super::trial::{Afterwards, Trial};
-use crate::record::{Attempt, Call, Context, Cost, Failure, Outcome, Point, kinds_differ};
+use crate::record::{Attempt, Call, Context, Cost, Failure, Outcome, kinds_differ};
 use crate::results::score;
 use crate::worker::{Halt, Halted, History};
 
@@ -19,11 +19,14 @@ const FURTHER_TIME: Duration = Duration::from_millis(25);
 const MOST_CALLS: usize = 9;
 /// A solver this slow gets further calls only while they differ from its first ones.
 const SLOW: Duration = Duration::from_secs(1);
-/// A first call that takes this much longer than later ones, or this many times as long, has left
-/// more behind than warm processor caches.
-const WARMING_NS: f64 = 1e6;
-const WARMING_FACTOR: f64 = 100.0;
-const LEAST_WARMING_NS: f64 = 50e3;
+/// A first call has left more behind than warm processor caches if it takes this much longer than
+/// later ones, or if it takes twice as long and the second of these longer.
+const WARMING_NS: (f64, f64) = (1e6, 50e3);
+/// A later call's metric may be worse than the first's by this part, as threads or chance make it.
+const METRIC_TOLERANCE: f64 = 0.01;
+/// A batch is made again if one of this many times as many calls has become possible.
+const TOO_SMALL: u64 = 4;
+const ON_A_LATER_CALL: &str = " (when called again in the same process)";
 
 /// For each slow configuration by its label, the sums of its first and of its further calls.
 #[derive(Default)]
@@ -35,56 +38,78 @@ impl Probes {
     }
 }
 
-/// Makes the attempt's own call, and any further ones.
-pub fn perform(trial: &mut Trial, task: &Task, probes: &Probes) -> Halted<Afterwards> {
-    let (series, afterwards) = (trial.solver.series, trial.perform()?);
-    let is_repeatable = afterwards == Afterwards::Keep && !trial.solver.is_program();
-    let Some(point) = solution(trial.attempt, &series.context).filter(|_| is_repeatable) else {
+/// Makes the attempt's own call, and any further ones. `is_last` if no attempt of its
+/// configuration is sure to follow in its process.
+pub fn perform(
+    trial: &mut Trial,
+    task: &Task,
+    is_last: bool,
+    probes: &Probes,
+) -> Halted<Afterwards> {
+    let (series, afterwards) = (trial.solver.series, in_a_full_batch(trial)?);
+    if afterwards != Afterwards::Keep || trial.solver.is_program() {
         return Ok(afterwards);
-    };
-    let (time, history) = (point.cost().time_without_waiting(), &mut trial.solver.worker.history);
+    }
+    let time = last_time(trial.attempt);
+    let history = &mut trial.solver.worker.history;
     if trial.attempt.call == Some(Call::Later) {
         note_later_call(history, series.id, time);
         return Ok(afterwards);
     }
-    history.first_call = Some((series.id, time));
     let preparation = trial.attempt.prepare_time.filter(|_| trial.setup_key.is_none());
-    let is_slow = trial.attempt.solving_time()
-        + Duration::from_nanos(preparation.unwrap_or_default().0)
-        > SLOW;
+    let preparation = Duration::from_nanos(preparation.unwrap_or_default().0);
+    let is_slow = preparation + trial.attempt.solving_time() > SLOW;
     let is_known_alike = |&(first, later): &(f64, f64)| !kinds_differ(first, later);
-    if !task.is_last_in_pass
-        || (is_slow && probes.sums().get(&series.to_string()).is_some_and(is_known_alike))
-    {
+    if is_slow && probes.sums().get(&series.to_string()).is_some_and(is_known_alike) {
+        return Ok(afterwards);
+    }
+    history.first_call = Some((series.id, time));
+    if !is_last || !matches!(trial.attempt.outcome, Outcome::Ok) {
         return Ok(afterwards);
     }
 
     let mut first = take(trial.attempt);
     trial.judged = take(&mut first.points);
-    let allowance = FURTHER_TIME / task.entries().len() as u32;
-    let (calls, afterwards) = call_again(trial, allowance)?;
+    let (calls, afterwards) = call_again(trial, FURTHER_TIME / task.entries().len() as u32)?;
     if matches!(trial.attempt.outcome, Outcome::Invalid(_)) {
         return Ok(afterwards);
     }
-    *trial.attempt = Attempt { points: take(&mut trial.judged), ..first };
-    let later = calls.last().and_then(|last| last.points.last()).map(|it| it.cost());
-    if let Some(later) = later.filter(|_| is_slow) {
-        let mut sums = probes.sums();
-        let (first_sum, later_sum) = sums.entry(series.to_string()).or_default();
-        *first_sum +=
-            trial.attempt.points.last().map_or(0.0, |it| it.cost().time_without_waiting());
-        *later_sum += later.time_without_waiting();
+    let is_batched = calls.last().is_some_and(|call| call.is_batched);
+    *trial.attempt = Attempt { points: take(&mut trial.judged), is_batched, ..first };
+    if let Some(later) = calls.iter().map(last_time).reduce(f64::min) {
+        note_later_call(&mut trial.solver.worker.history, series.id, later);
+        if is_slow {
+            let mut sums = probes.sums();
+            let sums = sums.entry(series.to_string()).or_default();
+            *sums = (sums.0 + time, sums.1 + later);
+        }
     }
     let alike: Vec<_> =
         calls.iter().filter(|call| is_as_good(call, trial.attempt, &series.context)).collect();
     for (at, point) in trial.attempt.points.iter_mut().enumerate() {
         point.later = median(alike.iter().map(|call| call.points[at].cost()).collect());
     }
-    let later = solution(trial.attempt, &series.context).and_then(|point| point.later);
-    if let Some(later) = later {
-        note_later_call(&mut trial.solver.worker.history, series.id, later.time_without_waiting());
-    }
     Ok(afterwards)
+}
+
+/// A batch is sized by the call before it. If that was a slow first call, a short function's next
+/// call only shows the right size, and is made again.
+fn in_a_full_batch(trial: &mut Trial) -> Halted<Afterwards> {
+    let planned = trial.batch_size().unwrap_or(1);
+    let afterwards = trial.perform()?;
+    let is_too_small = trial.attempt.call == Some(Call::Later)
+        && matches!(trial.attempt.outcome, Outcome::Ok)
+        && trial.batch_size().is_some_and(|possible| possible >= TOO_SMALL * planned);
+    if afterwards != Afterwards::Keep || !is_too_small {
+        return Ok(afterwards);
+    }
+    take(trial.attempt);
+    trial.perform()
+}
+
+/// In nanoseconds, without waits for a core.
+fn last_time(attempt: &Attempt) -> f64 {
+    attempt.points.last().map_or(0.0, |point| point.cost().time_without_waiting())
 }
 
 /// A call that fails or is invalid stays in `trial.attempt`, where it takes the first one's place.
@@ -93,7 +118,7 @@ fn call_again(trial: &mut Trial, allowance: Duration) -> Halted<(Vec<Attempt>, A
     loop {
         // In a new process this call would have had its files, and all of the memory.
         let has_lost_files = trial.solver.worker.history.has_lost_files;
-        let afterwards = match trial.perform() {
+        let afterwards = match in_a_full_batch(trial) {
             Err(Halt::Fault(fault))
                 if fault.role == Some(Role::Implementation)
                     && fault.kind != Failure::DatasetMutation
@@ -103,7 +128,7 @@ fn call_again(trial: &mut Trial, allowance: Duration) -> Halted<(Vec<Attempt>, A
                 return Ok((calls, Afterwards::Kill));
             }
             Err(Halt::Fault(mut fault)) => {
-                fault.reason += WHEN;
+                fault.reason += ON_A_LATER_CALL;
                 return Err(Halt::Fault(fault));
             }
             ended => ended?,
@@ -115,7 +140,7 @@ fn call_again(trial: &mut Trial, allowance: Duration) -> Halted<(Vec<Attempt>, A
             }
             Outcome::Invalid(reason) => {
                 let of_point = trial.attempt.points.last_mut().and_then(|it| it.reason.as_mut());
-                of_point.into_iter().chain([reason]).for_each(|reason| *reason += WHEN);
+                of_point.into_iter().chain([reason]).for_each(|reason| *reason += ON_A_LATER_CALL);
                 return Ok((calls, afterwards));
             }
             _ => calls.push(take(trial.attempt)),
@@ -130,30 +155,20 @@ fn call_again(trial: &mut Trial, allowance: Duration) -> Halted<(Vec<Attempt>, A
     }
 }
 
-const WHEN: &str = " (when called again in the same process)";
-
-/// The point at which an attempt has solved its problem, if it has.
-pub fn solution<'p>(attempt: &'p Attempt, context: &'p Context) -> Option<&'p Point> {
-    let ranking = context.ranking.as_ref();
-    score::decisive(&attempt.points, |point| point.quality(ranking)).filter(|point| {
-        matches!(attempt.outcome, Outcome::Ok)
-            && point.quality(ranking).has_reached() != Some(false)
-    })
-}
-
 /// The attempt keeps the first call's metrics, so a later call's time may stand beside them only
-/// if it took the same steps to a result that is no worse.
+/// if it took the same steps to a result that is about as good.
 fn is_as_good(later: &Attempt, first: &Attempt, context: &Context) -> bool {
     let ranking = context.ranking.as_ref();
-    let (Some(ours), Some(theirs)) = (solution(later, context), solution(first, context)) else {
-        return false;
-    };
+    let [ours, theirs] =
+        [later, first].map(|it| score::decisive(&it.points, |it| it.quality(ranking)));
+    let Some((ours, theirs)) = ours.zip(theirs) else { return false };
     let [quality, standard] = [ours, theirs].map(|point| point.quality(ranking));
     let is_worse = quality.metric().zip(standard.metric()).is_some_and(|(ours, theirs)| {
-        !score::are_equal(ours, theirs) && score::loss(ranking, ours - theirs) > 0.0
+        score::loss(ranking, ours - theirs) > METRIC_TOLERANCE * theirs.abs()
     });
     later.points.iter().map(|it| &it.control).eq(first.points.iter().map(|it| &it.control))
         && ours.control == theirs.control
+        && quality.has_reached() == standard.has_reached()
         && (quality.has_reached() == Some(true) || !is_worse)
 }
 
@@ -164,7 +179,7 @@ fn median(mut costs: Vec<Cost>) -> Option<Cost> {
 
 fn note_later_call(history: &mut History, series: i64, later: f64) {
     if let Some((_, first)) = history.first_call.take_if(|(id, _)| *id == series) {
-        let telling = (WARMING_FACTOR * later).clamp(LEAST_WARMING_NS, WARMING_NS);
+        let telling = later.clamp(WARMING_NS.1, WARMING_NS.0);
         history.has_warmed |= kinds_differ(first, later) && first - later > telling;
     }
 }

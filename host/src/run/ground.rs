@@ -59,6 +59,10 @@ impl Entry {
 }
 
 impl Ground {
+    pub fn entries(&self) -> impl Iterator<Item = &Entry> {
+        self.lanes.iter().flat_map(|(_, entries)| entries)
+    }
+
     /// Makes every dataset that is needed, so that none is made while another job measures.
     pub fn all<'a>(run: &'a Run<'a>, job: &mut Job<'a>) -> Halted<Vec<Self>> {
         let is_selected = |each: &Comparison| {

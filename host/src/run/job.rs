@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use metewand_protocol::{Capability, Role};
 
-use super::attempt::Made;
+use super::attempt::Staged;
 use super::copies::Copies;
 use super::ground::Entry;
 use super::pool::Pool;
@@ -16,7 +16,7 @@ use super::{Event, Run};
 use crate::manifest::Mistake;
 use crate::record::{Attempt, Limits, Outcome, short_id};
 use crate::system::Seat;
-use crate::worker::{Halt, Halted, Worker};
+use crate::worker::{Halt, Halted, SetupSpan, Worker};
 
 /// An attempt this quick is not worth a sync of the store beforehand.
 const SHORT: Duration = Duration::from_millis(100);
@@ -99,12 +99,14 @@ impl<'a> Job<'a> {
         if !entry.claim(task.repetition) {
             return Ok(false);
         }
-        let Made { attempt, has_last_setup, .. } = match (&task.ground.dataset, entry.settled.get())
-        {
-            (Err(unmade), _) => Attempt::clone(unmade).into(),
-            (_, Some(settled)) => Attempt { outcome: settled.clone(), ..Attempt::default() }.into(),
-            (Ok(posed), None) => self.measure(task, posed)?,
-        };
+        let Staged { attempt, has_last_setup, .. } =
+            match (&task.ground.dataset, entry.settled.get()) {
+                (Err(unmade), _) => Attempt::clone(unmade).into(),
+                (_, Some(settled)) => {
+                    Attempt { outcome: settled.clone(), ..Attempt::default() }.into()
+                }
+                (Ok(posed), None) => self.measure(task, posed)?,
+            };
         // Whoever ends the host may end its workers in the same stroke, through no fault of theirs.
         if attempt.outcome.fault().is_some() && self.run.signals.interrupted() {
             return Err(Halt::Interrupted);
@@ -140,7 +142,7 @@ impl<'a> Job<'a> {
         self.pool.retain(|_| false)
     }
 
-    fn measure(&mut self, task: &Task, posed: &Posed) -> Halted<Made> {
+    fn measure(&mut self, task: &Task, posed: &Posed) -> Halted<Staged> {
         let position = task.implementation();
         (self.run.emit)(Event::Starting {
             series: &task.entry().series,
@@ -167,7 +169,7 @@ impl<'a> Job<'a> {
     /// Ends the idle workers that must not serve `task` or any attempt after it.
     fn dismiss_workers_before(&mut self, task: &Task) -> Halted<()> {
         let is_new_pass = self.pass.replace(task.pass) != Some(task.pass);
-        let (cast, is_crowded) = (&self.run.cast, self.run.is_crowded());
+        let (cast, keeps_none_idle) = (&self.run.cast, self.run.keeps_none_idle());
         let needed = [
             &cast.implementations[task.implementation()],
             &cast.problems[task.ground.comparison.problem].evaluator,
@@ -175,11 +177,11 @@ impl<'a> Job<'a> {
         let outlasts_passes = |worker: &Worker| {
             worker.blueprint.role() != Role::Implementation
                 || worker.blueprint.declared.form.is_program()
-                || worker.history.setup_fits_again == Some(false)
+                || worker.history.setup_span == Some(SetupSpan::Run)
         };
         self.pool.retain(|worker| {
             (!is_new_pass || outlasts_passes(worker))
-                && (!is_crowded || needed.iter().any(|it| ptr::addr_eq(*it, worker.blueprint)))
+                && (!keeps_none_idle || needed.iter().any(|it| ptr::addr_eq(*it, worker.blueprint)))
         })
     }
 }

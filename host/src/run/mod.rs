@@ -23,6 +23,7 @@ mod ground;
 mod handover;
 mod inventory;
 mod job;
+mod order;
 mod output;
 mod pool;
 mod precision;
@@ -31,6 +32,7 @@ mod scratch;
 mod setup;
 mod solver;
 mod sources;
+mod stride;
 mod supply;
 mod survey;
 mod trial;
@@ -42,13 +44,10 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, SystemTime};
 
 use anyhow::{Context, Result};
-use metewand_protocol::Digest;
 
 use crate::manifest::{Benchmark, Implementation, Mistake, Timing};
-use crate::plan::{Plan, Selection, Share};
-use crate::plugins::Lineup;
-use crate::provision::{Notice, Pins, Site};
-use crate::record::{Invocation, RunRecord, identity, short_id};
+use crate::provision::{Notice, Site};
+use crate::record::{RunRecord, identity, short_id};
 use crate::store::Store;
 use crate::system::{self, Signals};
 use crate::worker::{Halt, Halted};
@@ -59,90 +58,11 @@ pub use event::{Event, Observer};
 pub use forecast::Forecast;
 use further::Probes;
 pub use handover::Dispatch;
+pub use order::Order;
 use scratch::Scratch;
 
 /// Each idle worker holds memory and descriptors. With more than these, none is left idle.
 const MOST_IDLE: usize = 32;
-
-/// What to run, all of it checked.
-#[derive(Clone)]
-pub struct Order<'a> {
-    pub benchmark: &'a Benchmark,
-    pub plan: Plan<'a>,
-    pub selection: &'a Selection,
-    pub lineup: &'a Lineup,
-    pub reuse: Reuse,
-    /// The unfinished run that this one carries on.
-    pub continues: Option<Invocation>,
-    /// Try again what has failed.
-    pub retries: bool,
-    /// The `--set` arguments, for the record.
-    pub overrides: Vec<String>,
-    pub git_commit: Option<String>,
-    /// The part of the selection to run, if not all.
-    pub share: Option<&'a Share>,
-    /// The `--shard` that stands for that part.
-    pub shard: Option<String>,
-    /// Where the work is meant to run, if not on this machine.
-    pub place: Option<String>,
-    /// The workers as a submitter found them.
-    pub pins: Option<&'a Pins>,
-}
-
-impl<'a> Order<'a> {
-    /// All that is selected and missing, on this machine.
-    pub fn new(
-        benchmark: &'a Benchmark,
-        plan: Plan<'a>,
-        selection: &'a Selection,
-        lineup: &'a Lineup,
-    ) -> Self {
-        let (continues, overrides, git_commit, share, shard, place, pins) = Default::default();
-        Self {
-            benchmark,
-            plan,
-            selection,
-            lineup,
-            reuse: Reuse::Always,
-            continues,
-            retries: true,
-            overrides,
-            git_commit,
-            share,
-            shard,
-            place,
-            pins,
-        }
-    }
-
-    /// Whether it builds, materializes and measures all that it selects.
-    fn starts_over(&self) -> bool {
-        self.reuse != Reuse::Always && self.continues.is_none()
-    }
-
-    /// Whether an implementation gets further rounds. Shares need a count that is known in advance.
-    fn is_open_ended(&self, implementation: &Implementation) -> bool {
-        implementation.settings.is_automatic && self.share.is_none() && self.place.is_none()
-    }
-
-    fn selection_digest(&self) -> Digest {
-        identity(&(self.selection, &self.place))
-    }
-
-    /// Of the run with this ID and this [`RunRecord::plan`].
-    fn invocation(&self, id: &str, plan: Digest) -> Invocation {
-        let (selection, earlier) = (self.selection_digest(), self.continues.as_ref());
-        // Shards run apart, so only their plan can tell that they belong together.
-        let group = if self.shard.is_some() { short_id(&(plan, selection)) } else { id.to_owned() };
-        Invocation {
-            selection,
-            shard: self.shard.clone(),
-            reuses: self.reuse == Reuse::Always,
-            origin: earlier.map_or(id.to_owned(), |it| it.origin.clone()),
-            group: earlier.map_or(group, |it| it.group.clone()),
-        }
-    }
-}
 
 /// Ctrl-C, or a request to terminate.
 #[derive(Debug, thiserror::Error)]
@@ -165,6 +85,8 @@ struct Run<'a> {
     processes: AtomicU64,
     budget: TimeBudget,
     probes: Probes,
+    /// How many processes were ended because their first call may have left a cache.
+    warmed_processes: AtomicU64,
     /// For each implementation, whether each of its attempts is known to get a process of its own.
     is_single_use: Vec<AtomicBool>,
     /// A limit on every request, in place of the manifest's.
@@ -288,6 +210,7 @@ impl<'a> Run<'a> {
             processes: AtomicU64::new(0),
             budget: TimeBudget::new(order.benchmark.time_budget),
             probes: Probes::default(),
+            warmed_processes: AtomicU64::new(0),
             is_single_use: order
                 .benchmark
                 .implementations
@@ -307,7 +230,7 @@ impl<'a> Run<'a> {
         self.processes.fetch_add(1, Ordering::Relaxed)
     }
 
-    fn is_crowded(&self) -> bool {
+    fn keeps_none_idle(&self) -> bool {
         self.benchmark().implementations.len() + self.benchmark().problems.len() > MOST_IDLE
     }
 

@@ -3,8 +3,8 @@
 
 use std::time::Duration;
 
-use super::further::solution;
-use crate::record::{Attempt, Series};
+use crate::record::{Attempt, Outcome, Series};
+use crate::results::score;
 use crate::results::statistics::{Contrast, Estimate, Interval, median};
 
 /// Times within this factor of each other are close.
@@ -21,7 +21,7 @@ pub struct Sample {
     /// In rising order.
     times: Vec<f64>,
     /// One with an unsolved attempt has no ratio that could become precise.
-    has_ratio: bool,
+    pub has_ratio: bool,
     /// What its last attempt took in all.
     pub last_elapsed: Duration,
     pub next_repetition: u32,
@@ -33,8 +33,12 @@ impl Sample {
     }
 
     pub fn add(&mut self, series: &Series, attempt: &Attempt) {
-        let Some(point) = solution(attempt, &series.context).filter(|_| !attempt.left_running)
-        else {
+        let ranking = series.context.ranking.as_ref();
+        let solution = score::decisive(&attempt.points, |it| it.quality(ranking)).filter(|it| {
+            matches!(attempt.outcome, Outcome::Ok)
+                && it.quality(ranking).has_reached() != Some(false)
+        });
+        let Some(point) = solution.filter(|_| !attempt.left_running) else {
             self.has_ratio = false;
             return;
         };

@@ -1,7 +1,7 @@
 //! Hands out the attempts that are left to make: the planned ones pass by pass, and then further
 //! rounds for the configurations whose ratios are not yet precise.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::Duration;
@@ -62,6 +62,9 @@ pub struct Queue<'a> {
     planned: Option<Box<dyn Iterator<Item = (Arc<Ground>, Pass)> + Send>>,
     /// The comparisons that may need a further round, in the order of their turns.
     open: VecDeque<(Arc<Ground>, Pass)>,
+    /// The labels of the configurations that have an unsolved attempt at any seed. Further rounds
+    /// at their other seeds would distort the share that they solved.
+    unsolved: Option<HashSet<String>>,
     goal: Goal,
     tasks: std::vec::IntoIter<Task>,
 }
@@ -69,7 +72,14 @@ pub struct Queue<'a> {
 impl<'a> Queue<'a> {
     pub fn new(run: &'a Run<'a>) -> Self {
         let goal = Goal { least_draws: 0, seeds: run.benchmark().seeds };
-        Self { run, planned: None, open: VecDeque::new(), goal, tasks: Default::default() }
+        Self {
+            run,
+            planned: None,
+            open: VecDeque::new(),
+            unsolved: None,
+            goal,
+            tasks: Default::default(),
+        }
     }
 
     pub fn next(&mut self, job: &mut Job<'a>) -> Halted<Option<Task>> {
@@ -94,7 +104,7 @@ impl<'a> Queue<'a> {
     }
 
     fn plan(&mut self, grounds: Vec<Ground>) {
-        let entries = || grounds.iter().flat_map(|it| &it.lanes).flat_map(|(_, entries)| entries);
+        let entries = || grounds.iter().flat_map(Ground::entries);
         let passes = entries().map(|entry| passes(entry.repetitions())).max().unwrap_or(0);
         if self.goal.seeds == 1 {
             // `compare` tests both kinds of call of each configuration.
@@ -114,14 +124,25 @@ impl<'a> Queue<'a> {
 
     /// One more attempt for each configuration that needs one, as far as the time budget allows.
     fn further_round(&mut self, ground: Arc<Ground>, pass: Pass) -> Result<Vec<Task>> {
-        let entries = ground.lanes.iter().flat_map(|(_, entries)| entries);
+        let unsolved = self.unsolved.get_or_insert_with(|| {
+            let grounds = self.open.iter().map(|(ground, _)| ground).chain([&ground]);
+            let has_no_ratio =
+                |entry: &&Entry| entry.sample().as_ref().is_some_and(|it| !it.has_ratio);
+            grounds
+                .flat_map(|it| it.entries())
+                .filter(has_no_ratio)
+                .map(|it| it.series.to_string())
+                .collect()
+        });
+        let entries =
+            ground.entries().filter(|entry| !unsolved.contains(&entry.series.to_string()));
         let rivals = entries.filter_map(|entry| {
             let sample = entry.sample();
             let sample = sample.as_ref()?;
             Some(((entry.position, sample.last_elapsed), sample.open_times()?))
         });
         let time_left = self.run.budget.left_for_further_rounds();
-        let (mut chosen, mut cost) = (std::collections::HashSet::new(), Duration::ZERO);
+        let (mut chosen, mut cost) = (HashSet::new(), Duration::ZERO);
         for set in self.goal.imprecise(rivals.collect()) {
             let more: Duration = set.iter().map(|(_, elapsed)| *elapsed).sum();
             if cost + more < time_left {
@@ -178,7 +199,7 @@ impl<'a> Queue<'a> {
                     attempts[start..].sort_by_key(|task| task.repetition);
                 }
             }
-            let is_unbroken = self.run.is_crowded() && !is_single_use;
+            let is_unbroken = self.run.keeps_none_idle() && !is_single_use;
             Lane { per_round: if is_unbroken { attempts.len() } else { entries.len() }, attempts }
         };
         let mut lanes: Vec<_> = ground.lanes.iter().enumerate().map(lane).collect();

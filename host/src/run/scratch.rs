@@ -18,7 +18,7 @@ const PREFIX: &str = "metewand-scratch-";
 pub struct Scratch {
     root: PathBuf,
     next: AtomicU64,
-    _in_use: File,
+    _in_use: Option<File>,
 }
 
 impl Scratch {
@@ -30,20 +30,22 @@ impl Scratch {
         };
         let root = parent.canonicalize().with_context(unusable)?.join(format!("{PREFIX}{run_id}"));
         ensure!(root.to_str().is_some(), "{}: its path is not UTF-8", unusable());
-        if store.is_writable() {
-            let key = identity(&PREFIX);
-            let mut folders: Vec<PathBuf> = store.recall(Memo::Scratch, key)?.unwrap_or_default();
-            // One that resists, as its workers are still dying, is left for the next run.
-            folders.retain(|folder| !remove_if_abandoned(folder));
-            folders.push(root.clone());
-            store.remember(Memo::Scratch, key, &folders)?;
+        if !store.is_writable() {
+            // No worker will start, and a folder that is not on record would outlast a kill.
+            return Ok(Self { root, next: AtomicU64::new(0), _in_use: None });
         }
+        let key = identity(&PREFIX);
+        let mut folders: Vec<PathBuf> = store.recall(Memo::Scratch, key)?.unwrap_or_default();
+        // One that resists, as its workers are still dying, is left for the next run.
+        folders.retain(|folder| !remove_if_abandoned(folder));
+        folders.push(root.clone());
+        store.remember(Memo::Scratch, key, &folders)?;
         store.commit()?;
         DirBuilder::new().mode(0o700).create(&root).with_context(unusable)?;
         let in_use = File::open(&root).with_context(unusable)?;
         // Not every file system locks folders.
         let _ = in_use.try_lock();
-        Ok(Self { root, next: AtomicU64::new(0), _in_use: in_use })
+        Ok(Self { root, next: AtomicU64::new(0), _in_use: Some(in_use) })
     }
 
     /// A worker that fails on a full disk is not to blame, and neither would the next be.

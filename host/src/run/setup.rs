@@ -1,5 +1,7 @@
 //! `reuse_setup`: which attempts can share one set-up.
 
+use std::time::Duration;
+
 use indexmap::IndexMap;
 use metewand_protocol::{ArgumentsRequest, Capability, Digest};
 
@@ -9,7 +11,7 @@ use super::job::Job;
 use super::queue::Task;
 use crate::plan::repetitions_in;
 use crate::record::{Phase, Series, identity};
-use crate::worker::{Blueprint, Halt, Halted, Worker};
+use crate::worker::{Blueprint, Halt, Halted, SetupSpan, Worker};
 
 /// The names that a set-up asks for. None if it takes whatever there is.
 pub type Named = Option<Vec<String>>;
@@ -37,21 +39,30 @@ pub fn groups(entries: &[Entry], order: Vec<usize>) -> Vec<Vec<usize>> {
     groups.into_values().collect()
 }
 
-/// Whether the process that has just made `task` must make all attempts that share its set-up,
-/// because the time budget has no room for that set-up in another.
+/// Whether the process that has just made `task` must make all attempts at this seed that share
+/// its set-up, because the time budget has no room for that set-up in another.
 pub fn is_the_last(worker: &mut Worker, task: &Task, run: &Run) -> bool {
     let (entry, history) = (task.entry(), &mut worker.history);
     let Some((key, time)) = history.setup else { return false };
-    let later = repetitions_in(task.pass.number, entry.repetitions()).end..entry.repetitions();
-    let has_later_pass = entry.due_among(later).next().is_some()
-        || entry.series.context.seed_index + 1 < run.benchmark().seeds;
     // A program's set-up outlasts its processes, until another set-up takes its place.
-    let outlasts = worker.blueprint.declared.form.is_program()
-        && task.entries().iter().all(|other| other.setup_key == Some(key));
-    if has_later_pass && !outlasts {
-        history.setup_fits_again.get_or_insert_with(|| run.budget.reserve(time));
+    if worker.blueprint.declared.form.is_program()
+        && task.entries().iter().all(|other| other.setup_key == Some(key))
+    {
+        return false;
     }
-    history.setup_fits_again == Some(false)
+    let span = history.setup_span.get_or_insert_with(|| {
+        let later = repetitions_in(task.pass.number, entry.repetitions()).end..entry.repetitions();
+        let has_later_pass = entry.due_among(later).next().is_some();
+        // Seeds are the draws, so a process for each of them comes before further ones for this.
+        let later_seeds = run.benchmark().seeds - entry.series.context.seed_index - 1;
+        match () {
+            () if has_later_pass && run.budget.reserve(time, time * later_seeds) => SetupSpan::Pass,
+            () if later_seeds > 0 && !run.budget.reserve(time, Duration::ZERO) => SetupSpan::Run,
+            () if has_later_pass => SetupSpan::Seed,
+            () => SetupSpan::Pass,
+        }
+    });
+    *span != SetupSpan::Pass
 }
 
 impl<'a> Job<'a> {

@@ -8,58 +8,18 @@ use metewand_protocol::*;
 
 use super::cast::ProblemPart;
 use super::copies::Views;
+use super::stride::{Stride, Trust, Used, Written};
 use crate::record::{Failure, Fault, Nanos, Phase, Series, one_line};
 use crate::worker::{Halt, Halted, Timed, Worker};
 
 /// A peak below this may be that of a program's worker rather than the program.
 const PROGRAM_WORKER_BYTES: u64 = 32 << 20;
 
-/// A worker's own reading is refused if it is less than the CPU time that the host saw, or the
-/// host's interval, by more than these. The second allows for the host's own wait for a core.
-const UNEXPLAINED_CPU_TIME: Duration = Duration::from_millis(1);
-const UNEXPLAINED_TIME: Duration = Duration::from_millis(10);
-
 pub struct Solver<'t, 'a> {
     pub worker: &'t mut Worker<'a>,
     pub series: &'t Series,
     pub problem: &'t ProblemPart<'a>,
     pub views: &'t Views,
-}
-
-/// How far one timed request took the implementation. Of a batch, the figures are for one call.
-pub struct Stride {
-    pub steps: u64,
-    pub finished: bool,
-    pub time: Duration,
-    pub own_time: Option<Nanos>,
-    pub used: Used,
-    /// If `time` is the worker's own reading, the number of calls in the batch.
-    pub calls: Option<u64>,
-    /// `execute` is the stride that finishes, and whose writing is on the clock.
-    written: Option<Written>,
-}
-
-/// What the implementation and its children used, where the launcher can tell.
-#[derive(Clone, Copy)]
-pub struct Used {
-    pub cpu_time: Option<Duration>,
-    pub waited: Option<Duration>,
-    /// Since the attempt began.
-    pub peak_memory: Option<u64>,
-}
-
-impl Used {
-    /// Threads that share a core also wait for one another, but then the core is not lost.
-    pub fn waiting_for_others(self, time: Duration, cores: usize) -> Option<Duration> {
-        let computing = self.cpu_time.unwrap_or_default() / cores as u32;
-        Some(self.waited?.min(time.saturating_sub(computing)))
-    }
-}
-
-/// A result that the implementation has written, not yet verified.
-pub struct Written {
-    pub manifest: String,
-    pub statistics: Object,
 }
 
 impl Solver<'_, '_> {
@@ -156,18 +116,23 @@ impl Solver<'_, '_> {
                 );
                 return Err(fault.advice("`advance` takes at most `steps` steps, and at least one unless it has finished.").into());
             }
-            let stride = self.as_the_worker_timed_it(
-                Stride {
-                    steps: steps_done,
-                    finished,
-                    time: answer.time,
-                    own_time: implementation_time_ns.map(Nanos),
-                    used,
-                    calls: None,
-                    written: None,
-                },
-                calls.unwrap_or(1),
-            );
+            let trust = match self.worker.offers(Capability::Batch) {
+                _ if self.is_program() => Trust::Always,
+                true => Trust::WithinBounds,
+                false => Trust::Never,
+            };
+            let calls = calls.unwrap_or(1).clamp(1, self.worker.history.calls_allowed);
+            let whole = Stride {
+                steps: steps_done,
+                finished,
+                time: answer.time,
+                own_time: implementation_time_ns.map(Nanos),
+                used,
+                calls: None,
+                written: None,
+            };
+            let stride =
+                whole.for_one_call(calls as u32, trust, self.series.context.threads as u32);
             let is_one_call = spent.is_zero() && finished && control.is_none();
             self.worker.history.repeatable_call =
                 is_one_call.then_some((self.series.id, stride.time));
@@ -189,32 +154,6 @@ impl Solver<'_, '_> {
             calls: None,
             written,
         })
-    }
-
-    /// The round trip would hide a short call, so a worker that offers `batch` times its calls
-    /// itself. Its reading counts only as far as the host's own figures bear it out.
-    fn as_the_worker_timed_it(&self, stride: Stride, calls: u64) -> Stride {
-        let (Stride { time, used, .. }, cores) = (&stride, self.series.context.threads as u32);
-        let is_borne_out = |own: &Duration| {
-            used.cpu_time.unwrap_or_default() / cores <= *own + UNEXPLAINED_CPU_TIME
-                && *time <= *own + used.waited.unwrap_or_default() + UNEXPLAINED_TIME
-        };
-        let times_itself = self.worker.offers(Capability::Batch);
-        // A program cannot reach the clock of its worker, which is the host's own executable.
-        let reading = stride.own_time.map(|own| Duration::from_nanos(own.0)).filter(|own| {
-            own <= time && (self.is_program() || (times_itself && is_borne_out(own)))
-        });
-        let calls = calls.clamp(1, self.worker.history.calls_allowed) as u32;
-        let whole = reading.unwrap_or(*time);
-        let cpu_time =
-            used.cpu_time.map(|it| reading.map_or(it, |own| it.min(own * cores)) / calls);
-        Stride {
-            time: whole / calls,
-            own_time: stride.own_time.map(|own| Nanos(own.0 / u64::from(calls))),
-            used: Used { cpu_time, waited: used.waited.map(|it| it / calls), ..*used },
-            calls: (reading.is_some() || calls > 1).then_some(calls.into()),
-            ..stride
-        }
     }
 
     /// Since the process was launched.

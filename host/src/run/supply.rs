@@ -7,7 +7,7 @@ use metewand_protocol::Digest;
 use super::job::Job;
 use super::{Reuse, Run, inventory};
 use crate::plan::Comparison;
-use crate::record::{Attempt, Dataset, Log, identity};
+use crate::record::{Attempt, Dataset, Invocation, Log, identity};
 use crate::store::Memo;
 use crate::worker::Halted;
 
@@ -122,15 +122,29 @@ fn stored_or<'a>(
         .recall::<Dataset>(Memo::Dataset, recipe)?
         .filter(|dataset| run.store.holds(&dataset.files));
     let Some(job) = job else { return Ok(stored) };
-    let origin = run.record.invocation.as_ref().map(|it| it.origin.clone());
-    if stored.is_some()
-        && (run.order.reuse == Reuse::Always || run.store.recall(Memo::MadeBy, recipe)? == origin)
-    {
+    if stored.is_some() && run.order.reuse == Reuse::Always {
         return Ok(stored);
     }
-    let dataset = make(job)?;
-    run.store.remember(Memo::Dataset, recipe, &dataset)?;
-    run.store.remember(Memo::MadeBy, recipe, &origin)?;
+    // A run keeps a dataset that it has made itself, or that another shard of its plan has.
+    let ours = run.order.invocation(&run.record.id, run.record.plan);
+    let mut users: Vec<Invocation> =
+        run.store.recall(Memo::DatasetUsers, recipe)?.unwrap_or_default();
+    let is_part_of_this_run = |it: &Invocation| {
+        it.group == ours.group && (it.shard != ours.shard || it.origin == ours.origin)
+    };
+    let dataset =
+        match stored.filter(|_| !users.is_empty() && users.iter().all(is_part_of_this_run)) {
+            Some(dataset) => dataset,
+            None => {
+                users.clear();
+                let dataset = make(job)?;
+                run.store.remember(Memo::Dataset, recipe, &dataset)?;
+                dataset
+            }
+        };
+    users.retain(|it| it.shard != ours.shard);
+    users.push(ours);
+    run.store.remember(Memo::DatasetUsers, recipe, &users)?;
     Ok(Some(dataset))
 }
 

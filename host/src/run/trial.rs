@@ -11,7 +11,8 @@ use super::copies::Copies;
 use super::curve::{self, Pace};
 use super::evaluation::{Evaluation, Judge};
 use super::output::Verifier;
-use super::solver::{Solver, Stride, Used};
+use super::solver::Solver;
+use super::stride::{Stride, Used};
 use crate::manifest::Timing;
 use crate::record::{
     Attempt, Call, Failure, Fault, Outcome, Phase, Point, StopReason, StoredResult,
@@ -60,7 +61,7 @@ impl Trial<'_, '_> {
         let applicability_time = self.solver.check_applicability()?;
         self.warm_up()?;
         let history = &mut self.solver.worker.history;
-        let is_first = history.series.insert(self.solver.series.id) && !history.has_warmed;
+        let is_first = history.series.insert(self.solver.series.id) && !history.may_have_warmed();
         let is_first = is_first || self.solver.is_program();
         self.attempt.call = Some(if is_first { Call::First } else { Call::Later });
         self.hush();
@@ -73,6 +74,7 @@ impl Trial<'_, '_> {
         let has_setup_files = self.keep_setup_files();
         let start_time = self.solver.worker.start_time + applicability_time;
         let calls = self.batch_size();
+        self.attempt.is_batched = calls.is_some();
         for control in controls(&context.curve) {
             if self.attempt.points.last().is_some_and(|last| last.time >= context.budget.time) {
                 self.attempt.stop_reason = Some(StopReason::TimeBudget);
@@ -120,7 +122,7 @@ impl Trial<'_, '_> {
     }
 
     /// How many calls to time together, if the last was short enough for more than one.
-    fn batch_size(&self) -> Option<u64> {
+    pub fn batch_size(&self) -> Option<u64> {
         let (worker, series) = (&self.solver.worker, self.solver.series);
         // What a set-up returns cannot be copied, so it must be one that attempts may share.
         let is_possible = worker.offers(Capability::Batch)
@@ -276,7 +278,9 @@ impl Trial<'_, '_> {
             }
         }
         if self.solver.worker.workspace.keep() {
-            self.solver.worker.history.repeatable_call = None;
+            // The files are for this configuration alone, and a batch's calls might add to them.
+            let history = &mut self.solver.worker.history;
+            (history.has_warmed, history.repeatable_call) = (true, None);
         }
         self.solver.worker.start_over()
     }

@@ -21,7 +21,7 @@ const DROP_UNPLANNED: &str = "
         SELECT dataset_definition FROM contexts
         UNION SELECT record ->> 'implementation_definition' FROM contexts
         UNION SELECT record ->> 'evaluator_definition' FROM contexts);
-    DELETE FROM memos WHERE kind = 'made_by';
+    DELETE FROM memos WHERE kind = 'dataset_users';
     DELETE FROM hashed_files";
 
 #[derive(Serialize)]

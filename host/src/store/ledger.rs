@@ -164,7 +164,10 @@ impl Store {
                 _ if (is_over_limit && then != *limits) || limits.are_tighter_than(&then) => {
                     Some("a limit changed")
                 }
-                Policy::Resume if has_failed && !is_over_limit => Some("it failed last time"),
+                // An attempt of a further round would not be made again, so its failure must stay.
+                Policy::Resume if has_failed && !is_over_limit && is_ours.is_some() => {
+                    Some("it failed last time")
+                }
                 _ => None,
             };
             if lapsed.is_some() {

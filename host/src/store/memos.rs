@@ -13,8 +13,8 @@ use super::{Json, Store};
 pub enum Memo {
     Build,
     Dataset,
-    /// The run that last made a dataset, so that its resumption does not make it again.
-    MadeBy,
+    /// The run that last made a dataset, with those of its shards that have used it since.
+    DatasetUsers,
     #[strum(serialize = "libraries")]
     SeenFiles,
     /// The scratch folders of runs that may have been killed.

@@ -160,14 +160,18 @@ pub fn adopt_orphans() {
 }
 
 /// Gives what a child used, the moment of its exit, and how long its main thread had waited for a
-/// core. Reaping the child discards that last figure, so it is read first.
+/// core beyond what its other threads and children computed. Reaping the child discards that last figure, so it is read first.
 pub fn await_child(child: &mut Child) -> io::Result<(ResUse, Instant, Option<Duration>)> {
     let pid = Pid::from_raw(child.id() as i32);
     waitid(Id::Pid(pid), WaitPidFlag::WEXITED | WaitPidFlag::WNOWAIT)?;
     let end = Instant::now();
     let schedstat = fs::read_to_string(format!("/proc/{pid}/schedstat")).unwrap_or_default();
-    let waited = schedstat.split(' ').nth(1).and_then(|nanoseconds| nanoseconds.parse().ok());
-    Ok((child.wait4()?, end, waited.map(Duration::from_nanos)))
+    let mut times = schedstat.split(' ').map_while(|it| it.parse().ok().map(Duration::from_nanos));
+    let used = child.wait4()?;
+    let waited = times.next().zip(times.next()).map(|(ran, waited)| {
+        waited.saturating_sub((used.rusage.utime + used.rusage.stime).saturating_sub(ran))
+    });
+    Ok((used, end, waited))
 }
 
 pub fn processor() -> Option<String> {

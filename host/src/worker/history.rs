@@ -22,6 +22,21 @@ pub struct History {
     pub has_lost_files: bool,
     /// The set-up that it holds for use again, and how long that took.
     pub setup: Option<(Digest, Duration)>,
-    /// Whether the time budget has room for that set-up in another process, once that was asked.
-    pub setup_fits_again: Option<bool>,
+    /// How long it must keep that set-up, once that is decided.
+    pub setup_span: Option<SetupSpan>,
+}
+
+/// The attempts that a process makes with one set-up, which depends on the time budget.
+#[derive(Clone, Copy, PartialEq)]
+pub enum SetupSpan {
+    Pass,
+    Seed,
+    Run,
+}
+
+impl History {
+    /// A first call that no later one was held against may have left anything.
+    pub fn may_have_warmed(&self) -> bool {
+        self.has_warmed || self.first_call.is_some()
+    }
 }

@@ -17,7 +17,7 @@ pub use blueprint::{Blueprint, LAUNCH_ADVICE, lay_out, manifest_place};
 pub use child::{Break, Child};
 pub use faults::{ending, over_memory_limit};
 pub use halt::{Halt, Halted};
-pub use history::History;
+pub use history::{History, SetupSpan};
 pub use process::{Folder, Place, Timed, Worker};
 pub use variables::Secrets;
 pub use workspace::{Contents, Leftovers, contents};

@@ -45,12 +45,12 @@ struct Member {
 }
 
 impl Meter {
-    pub fn new(keeper: u32) -> Self {
+    pub fn new(keeper: u32, cores: usize) -> Self {
         Self {
             keeper: Pid::from_raw(keeper as i32),
             members: Vec::new(),
             reaped: Duration::ZERO,
-            waiting: Waiting::default(),
+            waiting: Waiting::new(cores),
             load: File::open("/proc/loadavg").ok(),
             last_pid: 0,
             peak: 0,
@@ -62,7 +62,7 @@ impl Meter {
     pub fn usage(&mut self, query: &UsageQuery) -> Usage {
         let mut usage = Usage { cpu_time: self.cpu_time(), ..Usage::default() };
         if !query.untimed {
-            usage.waited = self.waiting.total();
+            usage.waited = usage.cpu_time.and_then(|time| self.waiting.total(time));
         }
         if query.restart_peak {
             self.peak = 0;

@@ -71,7 +71,12 @@ fn start(program: &str, launch: &Launch, descriptors: Vec<(RawFd, OwnedFd)>) -> 
     command.fd_mappings(mappings.collect()).map_err(io::Error::other)?;
 
     let keeper = command.spawn()?;
-    Ok(Local { meter: platform::Meter::new(keeper.id()), keeper, socket, exit: None })
+    Ok(Local {
+        meter: platform::Meter::new(keeper.id(), launch.cpus.len()),
+        keeper,
+        socket,
+        exit: None,
+    })
 }
 
 /// Takes `number` if it is free. `Command` hears of a failed exec through a descriptor of its own,

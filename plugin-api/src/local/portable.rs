@@ -9,7 +9,7 @@ use nix::unistd::Pid;
 pub struct Meter;
 
 impl Meter {
-    pub fn new(_keeper: u32) -> Self {
+    pub fn new(_keeper: u32, _cores: usize) -> Self {
         Self
     }
 

@@ -65,9 +65,16 @@ pub fn reaped_and_threads(stat: &str) -> Option<(Duration, u64)> {
     Some((Duration::from_millis(ticks.checked_mul(TICK_MS)?), field(20)?))
 }
 
-/// The time spent waiting for a core.
-pub fn waited(schedstat: &str) -> Option<Duration> {
-    schedstat.split(' ').nth(1)?.parse().ok().map(Duration::from_nanos)
+/// How long a thread has had a core, and how long it has stood ready without one.
+#[derive(Clone, Copy, Default)]
+pub struct Schedule {
+    pub ran: Duration,
+    pub waited: Duration,
+}
+
+pub fn schedule(schedstat: &str) -> Option<Schedule> {
+    let mut times = schedstat.split(' ').map(|it| it.parse().ok().map(Duration::from_nanos));
+    Some(Schedule { ran: times.next()??, waited: times.next()?? })
 }
 
 pub fn last_pid(loadavg: &str) -> Option<u64> {

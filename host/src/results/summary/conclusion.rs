@@ -111,6 +111,12 @@ impl Conclusion {
                     "No winner: {name} and {other} were measured in different runs, between which only a lead beyond {LEAD_ACROSS_RUNS}× counts. Measure both in one run."
                 ),
             ),
+            Duel::DifferentClocks => (
+                Kind::Undecided,
+                format!(
+                    "No winner: {name} leads by mere microseconds, and the calls of {other} cannot be timed as finely. Give each call more work."
+                ),
+            ),
             Duel::NoFirstCalls => (
                 Kind::Undecided,
                 format!(
@@ -172,14 +178,18 @@ impl Conclusion {
 
 /// Says so if the set-up of some configuration kept all its attempts in one process.
 fn single_draws(field: &[Contestant]) -> String {
-    let is_single = |one: &&Contestant| one.shares_setups && one.processes == 1 && one.solved > 1;
+    let is_single = |one: &&Contestant| {
+        one.shares_setups
+            && one.solved > 1
+            && (one.processes == 1 || one.draws.seeds_share_a_process)
+    };
     let mut found = field.iter().filter(is_single);
     let Some(first) = found.next() else { return String::new() };
     let who = match found.count() {
         0 => format!("{} is", first.label()),
         more => format!("{} and {more} more are each", first.label()),
     };
-    format!(" {who} one draw, from one process, as a second set-up did not fit `time_budget`.")
+    format!(" {who} one draw, as a set-up for each further process did not fit `time_budget`.")
 }
 
 fn share(contestant: &Contestant) -> String {

@@ -6,7 +6,7 @@ use metewand_protocol::json::Object;
 use serde::Serialize;
 
 use super::curve::CurvePoint;
-use super::samples::{Depth, Samples, Seed};
+use super::samples::{Clock, Depth, Samples, Seed};
 use crate::record::{Failure, Label, StopReason};
 use crate::results::Counts;
 use crate::results::draws::{Calls, Draws, Kind, Pairing};
@@ -75,7 +75,7 @@ pub struct Contestant {
     #[serde(skip)]
     pub(super) shares_setups: bool,
     #[serde(skip)]
-    pub(super) has_round_trips: bool,
+    pub(super) clock: Clock,
 }
 
 impl Contestant {
@@ -115,7 +115,7 @@ impl Contestant {
             curve: samples.traces.finish(draws.kinds_differ),
             is_warmed_up: samples.is_warmed_up,
             shares_setups: samples.shares_setups,
-            has_round_trips: samples.has_round_trips,
+            clock: samples.clock,
             draws,
             seeds,
         }

@@ -23,6 +23,7 @@ pub enum Duel {
     TooClose,
     TooFew,
     DifferentRuns,
+    DifferentClocks,
     NoFirstCalls,
     LeftRunning,
     SlowerAtFirst,
@@ -51,7 +52,13 @@ impl Duel {
             _ if times.is_from_different_runs && time.value <= LEAD_ACROSS_RUNS => {
                 return Self::DifferentRuns;
             }
-            _ if time.exceeds(1.0) && time.value >= LEAST_LEAD => Self::Faster,
+            _ if time.exceeds(1.0) && time.value >= LEAST_LEAD * rival.draws.first_call_surplus => {
+                let gap = leader.median_time() * (time.value - 1.0);
+                if rival.clock > leader.clock && gap < rival.clock.overhead() {
+                    return Self::DifferentClocks;
+                }
+                Self::Faster
+            }
             Self::Better if time.value >= 1.0 => Self::Better,
             _ if time.confident_interval().is_some() => return Self::TooClose,
             _ => return Self::TooFew,

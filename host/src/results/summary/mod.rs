@@ -17,6 +17,7 @@ use serde::Serialize;
 
 pub use conclusion::{Conclusion, Kind};
 pub use contestant::Contestant;
+pub use duel::LEAD_ACROSS_RUNS;
 use notes::Circumstances;
 use samples::{Depth, Samples};
 

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use metewand_protocol::{Digest, ProblemContractId};
 
 use super::Contestant;
+use super::samples::Clock;
 use crate::manifest::Timing;
 use crate::record::{Context, Status};
 use crate::results::figures;
@@ -76,7 +77,7 @@ impl Circumstances {
 
     pub fn notes(&self, field: &[Contestant], timing: Timing) -> Vec<String> {
         let near_the_floor =
-            named(field, |one, time| one.has_round_trips && time < NEAR_THE_FLOOR_NS);
+            named(field, |one, time| one.clock == Clock::RoundTrips && time < NEAR_THE_FLOOR_NS);
         let prepared = named(field, |one, time| {
             one.prepare_time_ns.is_some_and(|it| it.median > time.max(10.0 * NEAR_THE_FLOOR_NS))
         });
@@ -95,7 +96,7 @@ impl Circumstances {
                 "Preparation outweighs execution ({names}). `timing = \"prepare_and_execute\"` counts both."
             )),
             left_running.map(|names| format!(
-                "Processes were still running a second after the program had exited, and their work is not in its time ({names})."
+                "Processes were still running well after the program had exited, and their work is not in its time ({names})."
             )),
             self.load.is_busy().then(|| {
                 "The machine was busy: attempts waited for a core. Measure again when it is idle.".to_owned()

@@ -19,6 +19,26 @@ pub enum Depth {
     Everything,
 }
 
+/// How a configuration's calls were timed, from the finest way to the coarsest.
+#[derive(Clone, Copy, Default, Eq, Ord, PartialEq, PartialOrd)]
+pub enum Clock {
+    Batches,
+    SingleCalls,
+    #[default]
+    RoundTrips,
+}
+
+impl Clock {
+    /// About the most nanoseconds that it adds to a time.
+    pub fn overhead(self) -> f64 {
+        match self {
+            Self::Batches => 0.0,
+            Self::SingleCalls => 10e3,
+            Self::RoundTrips => 50e3,
+        }
+    }
+}
+
 #[derive(Default)]
 pub struct Samples {
     pub implementation: String,
@@ -35,8 +55,7 @@ pub struct Samples {
     /// Whether the user has asked to leave first calls out.
     pub is_warmed_up: bool,
     pub shares_setups: bool,
-    /// Whether any of its times has a round trip to the worker in it.
-    pub has_round_trips: bool,
+    pub clock: Clock,
     /// Infinite for an unsolved attempt.
     pub times: Calls,
     /// The times of the `ok` attempts, solved or not. None while they are the same as `times`.
@@ -102,7 +121,11 @@ impl Samples {
         self.fell_short += u64::from(!is_solved && !has_diverged);
         self.has_met_a_target |= last.verdict != EvaluationVerdict::NotRequired && !has_diverged;
         self.left_running |= attempt.left_running;
-        self.has_round_trips |= attempt.batch_size.is_none();
+        self.clock = self.clock.min(match attempt.batch_size {
+            _ if attempt.is_batched => Clock::Batches,
+            Some(_) => Clock::SingleCalls,
+            None => Clock::RoundTrips,
+        });
 
         let number = |time: Nanos| time.0 as f64;
         let (time, later) = (number(point.time), point.later.map(|cost| number(cost.time)));

@@ -46,7 +46,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 
 fn as_proc(text: &str) {
     let _ = (procfs::memory(text), procfs::share(text), procfs::reaped_and_threads(text));
-    let _ = (procfs::waited(text), procfs::last_pid(text));
+    let _ = (procfs::schedule(text), procfs::last_pid(text));
     let _ = (linux::processor_in(text), linux::memory_bytes_in(text));
     assert!(procfs::libraries(text).iter().all(|path| path.is_absolute()));
     procfs::each_pid(text.as_bytes(), |pid| assert!(pid.as_raw() > 0));

@@ -1,7 +1,7 @@
 """Several calls of a short function under one reading of the clock, each with its own arguments."""
 
 import sys
-from collections.abc import Callable, Container, Sequence
+from collections.abc import Callable, Container, Iterable, Sequence
 from functools import partial
 from os import PathLike
 from time import perf_counter_ns
@@ -57,33 +57,56 @@ def _nothing() -> None:
 
 
 def _copies(arguments: Object, shared: Container[str], most: int) -> list[Object]:
-    copiers = {name: _copier(value) for name, value in arguments.items() if name not in shared}
-    size = sum(size for _, size in copiers.values())
+    own = {name: value for name, value in arguments.items() if name not in shared}
+    size = _mutable_bytes(own.values())
     if not size:
         return [arguments] * most
-    count = min(most, max(_CACHE_BYTES // size, 2 if size <= _MOST_BYTES else 1))
-    copies = (
-        arguments | {name: copy() for name, (copy, _) in copiers.items()} for _ in range(count - 1)
-    )
-    return [arguments, *copies]
+    if size > _MOST_BYTES:
+        return [arguments]
+    copy = _copier(own)
+    count = min(most, max(_CACHE_BYTES // size, 2))
+    return [arguments, *(arguments | copy() for _ in range(count - 1))]
 
 
-def _copier(value: Any) -> tuple[Callable[[], Any], int]:
-    """What makes a copy, and the bytes of one. An immutable value is its own copy, of no bytes."""
-    if type(value) in _IMMUTABLE or isinstance(value, PathLike):
-        return lambda: value, 0
-    size = sys.getsizeof(value)
-    if type(value) in (list, dict):
-        items = value if type(value) is list else value.values()
-        if size > _MOST_BYTES or _IMMUTABLE.issuperset(map(type, items)):
-            return value.copy, size
-        makers, sizes = zip(*map(_copier, items), strict=True)
-        if type(value) is list:
-            return lambda: [make() for make in makers], size + sum(sizes)
-        pairs = list(zip(value, makers, strict=True))
-        return lambda: {key: make() for key, make in pairs}, size + sum(sizes)
-    if hasattr(value, "nnz"):
-        # A sparse matrix has a value and up to two indices for each entry, and one for each line.
-        return value.copy, size + 24 * value.nnz + 8 * max(value.shape)
-    # Unlike an array's `copy`, this keeps the order of its elements in memory.
-    return value.__copy__, max(size, value.nbytes)
+def _mutable_bytes(values: Iterable[Any]) -> int:
+    """What copying the values would take. It stops counting once that is too much."""
+    size = 0
+    for value in values:
+        if type(value) in (list, dict):
+            size += sys.getsizeof(value)
+            if size <= _MOST_BYTES and not _IMMUTABLE.issuperset(map(type, _items(value))):
+                size += _mutable_bytes(_items(value))
+        elif hasattr(value, "nnz"):
+            # A sparse matrix has a value and up to two indices for each entry, and one for each line.
+            size += 24 * value.nnz + 8 * max(1, *value.shape)
+        elif _is_mutable(value):
+            size += max(sys.getsizeof(value), value.nbytes)
+        if size > _MOST_BYTES:
+            break
+    return size
+
+
+def _copier(value: Any) -> Callable[[], Any]:
+    if type(value) not in (list, dict):
+        # Unlike an array's `copy`, its `__copy__` keeps the order of the elements in memory.
+        return value.copy if hasattr(value, "nnz") else value.__copy__  # type: ignore[no-any-return]
+    if _IMMUTABLE.issuperset(map(type, _items(value))):
+        return value.copy  # type: ignore[no-any-return]
+    places = enumerate(value) if type(value) is list else value.items()
+    inner = [(place, _copier(item)) for place, item in places if _is_mutable(item)]
+
+    def copy() -> Any:
+        made = value.copy()
+        for place, copy_item in inner:
+            made[place] = copy_item()
+        return made
+
+    return copy
+
+
+def _items(container: Any) -> Any:
+    return container if type(container) is list else container.values()
+
+
+def _is_mutable(value: object) -> bool:
+    return type(value) not in _IMMUTABLE and not isinstance(value, PathLike)
