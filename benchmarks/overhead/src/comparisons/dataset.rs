@@ -57,8 +57,9 @@ fn write(path: &Path, bytes: usize) -> Result<()> {
 /// The difference between two runs that each find the dataset published and copy it out once.
 fn attempt(host: &Host, bytes: usize) -> Result<Duration> {
     let bench = bench(host, bytes)?;
-    let up_to =
-        |attempts: u32| bench.time(&["--reuse", &format!("--set=run.repetitions={attempts}")], attempts);
+    let up_to = |attempts: u32| {
+        bench.time(&["--reuse", &format!("--set=run.repetitions={attempts}")], attempts)
+    };
     let (_, _, one, many) = (up_to(1)?, up_to(2)?, up_to(3)?, up_to(ATTEMPTS + 4)?);
     Ok(many.saturating_sub(one) / ATTEMPTS)
 }

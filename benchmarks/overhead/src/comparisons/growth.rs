@@ -41,7 +41,11 @@ pub const ALL: &[Comparison] = &[
     )),
     growth!("result-megabytes", 10, 100, None, result),
     growth!("datasets", 100, 1_000, None, datasets),
-    growth!("plan", 10_000, 100_000, None, |host, count| command(host, count, &["plan", "--reuse"])),
+    growth!("plan", 10_000, 100_000, None, |host, count| command(
+        host,
+        count,
+        &["plan", "--reuse"]
+    )),
     growth!("status", 10_000, 100_000, None, |host, count| command(host, count, &["status"])),
     growth!("explain", 10_000, 100_000, None, explain),
 ];

@@ -99,6 +99,12 @@ impl Conclusion {
                 Kind::Undecided,
                 format!("No winner: the times of {name} and {other} are too close to tell apart."),
             ),
+            Duel::TooFew if [leader, rival].iter().any(|it| lacks_setups(it)) => (
+                Kind::Undecided,
+                format!(
+                    "No winner: there are too few processes to tell {name} from {other}. Each needs a set-up, so raise `time_budget`."
+                ),
+            ),
             Duel::TooFew => (
                 Kind::Undecided,
                 format!(
@@ -190,6 +196,10 @@ fn single_draws(field: &[Contestant]) -> String {
         more => format!("{} and {more} more are each", first.label()),
     };
     format!(" {who} one draw, as a set-up for each further process did not fit `time_budget`.")
+}
+
+fn lacks_setups(one: &Contestant) -> bool {
+    one.shares_setups && one.processes < one.solved.min(4) as usize
 }
 
 fn share(contestant: &Contestant) -> String {
