@@ -177,6 +177,13 @@ fn compilation_is_shown_apart_even_if_it_takes_much_memory() {
 }
 
 #[test]
+fn a_process_that_is_replaced_for_its_size_still_gives_later_calls() {
+    let bench = bench("implementations.jit.function = 'bench.py:compiling'\nrun.repetitions = 11");
+    let rows = bench.finish(bench.start(&["run"]), 0).rows;
+    assert!(rows.iter().all(|row| row["call"] == "later" || row["later_time_ns"].is_u64()));
+}
+
+#[test]
 fn a_later_call_counts_only_if_its_result_is_as_good() {
     let bench = bench(
         "implementations.a = { function = 'bench.py:tiring', grid.later = ['0', '1', 'nan'] }

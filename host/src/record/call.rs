@@ -9,10 +9,8 @@ use super::Nanos;
 const COLD_CACHES_NS: f64 = 50_000.0;
 /// They do not slow it by more than this factor, whereas an answer from a cache does.
 const COLD_CACHES_FACTOR: f64 = 30.0;
-/// The factor from which the kinds differ. Long calls vary less by chance, so theirs is smaller.
+/// The factor from which the kinds differ. Single calls vary by half as much through mere chance.
 const DIFFERENT: f64 = 1.25;
-const LONG_NS: f64 = 5e8;
-const DIFFERENT_IF_LONG: f64 = 1.1;
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -51,7 +49,6 @@ pub fn first_call_slack(later: f64) -> f64 {
 
 /// Whether first and later calls that take these nanoseconds are different things.
 pub fn kinds_differ(first: f64, later: f64) -> bool {
-    let (shorter, longer) = (first.min(later), first.max(later));
-    longer > shorter * if shorter > LONG_NS { DIFFERENT_IF_LONG } else { DIFFERENT }
+    first.max(later) > DIFFERENT * first.min(later)
         && (first - later).abs() > first_call_slack(later)
 }

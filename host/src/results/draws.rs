@@ -71,18 +71,20 @@ impl Calls {
     }
 
     pub fn into_draws(self) -> Draws {
-        let processes = self.0.into_iter().map(|(key, mut it)| {
-            (key, it.group, it.first, (!it.later.is_empty()).then(|| median(sort(&mut it.later))))
+        let processes = self.0.into_iter().map(|(key, mut process)| {
+            let later = (!process.later.is_empty()).then(|| median(sort(&mut process.later)));
+            (key, process.group, process.first, later)
         });
         let processes: Vec<_> = processes.collect();
-        let mut both: Vec<_> = processes.iter().filter_map(|it| it.2.zip(it.3)).collect();
+        let values = || processes.iter().map(|&(.., first, later)| (first, later));
+        let mut both: Vec<_> = values().filter_map(|(first, later)| first.zip(later)).collect();
         both.retain(|(first, later)| first.is_finite() && later.is_finite());
         both.sort_by(|one, other| (one.0 / one.1).total_cmp(&(other.0 / other.1)));
         let middle = both.get(both.len() / 2);
         let differ = middle.is_some_and(|&(first, later)| kinds_differ(first, later));
         // Later calls that most processes lack cannot speak for them, nor be mixed with unlike ones.
         let lacking =
-            processes.iter().filter(|it| it.3.is_none() && it.2.is_some_and(f64::is_finite));
+            values().filter(|(first, later)| later.is_none() && first.is_some_and(f64::is_finite));
         let are_rare = lacking.count() > both.len();
         let mut draws = Draws {
             seeds: BTreeMap::new(),

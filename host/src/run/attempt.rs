@@ -41,23 +41,23 @@ impl From<Attempt> for Staged {
 
 impl<'a> Job<'a> {
     pub fn attempt(&mut self, task: &Task, posed: &Posed) -> Halted<Staged> {
-        let (mut made, mut logs) = (Staged::default(), Vec::new());
-        let staged = self.stage(task, posed, &mut made, &mut logs);
-        let attempt = &mut made.attempt;
-        if let Err(halt) = staged {
+        let (mut staged, mut logs) = (Staged::default(), Vec::new());
+        let ended = self.stage(task, posed, &mut staged, &mut logs);
+        let attempt = &mut staged.attempt;
+        if let Err(halt) = ended {
             attempt.outcome = halt.into_outcome()?;
             attempt.stop_reason =
                 attempt.is_curve().then(|| StopReason::cut_short(&attempt.outcome));
         }
         attempt.logs = self.run.store.keep_logs(&logs)?;
-        Ok(made)
+        Ok(staged)
     }
 
     fn stage(
         &mut self,
         task: &Task,
         posed: &Posed,
-        made: &mut Staged,
+        staged: &mut Staged,
         logs: &mut Vec<Log>,
     ) -> Halted<()> {
         let (run, entry) = (self.run, task.entry());
@@ -82,7 +82,7 @@ impl<'a> Job<'a> {
             is_brief,
             batch_time: (BATCHES / calls_in_process).clamp(BATCH.0, BATCH.1),
             judged: Vec::new(),
-            attempt: &mut made.attempt,
+            attempt: &mut staged.attempt,
         };
         // With several jobs, the next attempt may go to another job's process.
         let is_last = task.is_last_in_pass || run.benchmark().jobs > 1;
@@ -95,15 +95,16 @@ impl<'a> Job<'a> {
             Err(Halt::Fault(fault)) => (Afterwards::Kill, fault.role == Some(Role::Implementation)),
             Err(Halt::Interrupted | Halt::Host(_)) => (Afterwards::Kill, false),
         };
-        let is_invalid = matches!(made.attempt.outcome, Outcome::Invalid(_));
-        made.needs_new_process = had_lost_files && (is_invalid || ended.is_err());
-        if made.needs_new_process {
+        let is_invalid = matches!(staged.attempt.outcome, Outcome::Invalid(_));
+        staged.needs_new_process = had_lost_files && (is_invalid || ended.is_err());
+        if staged.needs_new_process {
             afterwards = afterwards.max(Afterwards::ShutDown);
         }
-        made.has_last_setup =
+        staged.has_last_setup =
             afterwards == Afterwards::Keep && setup::is_the_last(&mut worker, task, run);
-        let is_new_each_time = worker.blueprint.declared.form.is_program() && !made.has_last_setup;
-        made.attempt.process =
+        let is_new_each_time =
+            worker.blueprint.declared.form.is_program() && !staged.has_last_setup;
+        staged.attempt.process =
             Some(if is_new_each_time { run.next_process() } else { worker.number });
         if matches!(ended, Ok(Afterwards::ShutDown)) {
             run.is_single_use[task.implementation()].store(true, Ordering::Relaxed);

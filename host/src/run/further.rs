@@ -64,6 +64,8 @@ pub fn perform(
         return Ok(afterwards);
     }
     history.first_call = Some((series.id, time));
+    // A process that has grown large is replaced before the next attempt.
+    let is_last = is_last || trial.solver.worker.restart_peak()?;
     if !is_last || !matches!(trial.attempt.outcome, Outcome::Ok) {
         return Ok(afterwards);
     }

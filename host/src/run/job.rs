@@ -151,17 +151,17 @@ impl<'a> Job<'a> {
         loop {
             let (start, awake) = (Instant::now(), self.run.signals.stopwatch());
             self.dismiss_workers_before(task)?;
-            let mut made = self.attempt(task, posed)?;
+            let mut staged = self.attempt(task, posed)?;
             // No figure can be trusted across a suspension, so the attempt is made again.
             if awake.was_suspended() {
                 (self.run.emit)(Event::Warning(
                     "the run was suspended during an attempt, which is made again".to_owned(),
                 ))?;
                 self.pool.retain(|_| false)?;
-            } else if !made.needs_new_process {
+            } else if !staged.needs_new_process {
                 self.last_took[position] = start.elapsed();
-                made.attempt.elapsed = Some(start.elapsed().into());
-                return Ok(made);
+                staged.attempt.elapsed = Some(start.elapsed().into());
+                return Ok(staged);
             }
         }
     }
