@@ -9,7 +9,7 @@ use super::Nanos;
 const COLD_CACHES_NS: f64 = 50_000.0;
 /// They do not slow it by more than this factor, whereas an answer from a cache does.
 const COLD_CACHES_FACTOR: f64 = 30.0;
-/// The factor from which the kinds differ. Single calls vary by half as much through mere chance.
+/// The factor from which the kinds differ. Single calls often vary by a tenth through mere chance.
 const DIFFERENT: f64 = 1.25;
 
 #[derive(Clone, Copy, Debug, Deserialize, PartialEq, Serialize, strum::Display)]
