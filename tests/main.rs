@@ -13,6 +13,7 @@ mod conclusions;
 mod curves;
 mod datasets;
 mod downloads;
+mod entry_points;
 mod environment;
 mod environments;
 mod examples;

@@ -9,4 +9,7 @@ if __name__ == "__main__":
     from metewand._functions.roles import serve_function
 
     del sys.path[0]
-    serve_function(*sys.argv[1:])
+    role, *references = sys.argv[1:]
+    # A module that parses its command line finds that of a script without arguments.
+    sys.argv[:] = [references[0].rpartition(":")[0]]
+    serve_function(role, *references)

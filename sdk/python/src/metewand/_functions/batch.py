@@ -5,8 +5,10 @@ from collections.abc import Callable, Container, Iterable, Sequence
 from functools import partial
 from os import PathLike
 from time import perf_counter_ns
+from types import CoroutineType
 
 from .._domain import Any, Object
+from .awaiting import wait
 from .binding import Function
 
 # All copies together stay within a core's cache, as the arguments of a single call would.
@@ -36,9 +38,17 @@ class Batch:
         """Gives the last result, and the nanoseconds of the timed calls."""
         # An untimed call comes first and warms the processor's caches: one of the function itself
         # if there are arguments to spare, and else of nothing.
-        spare = self._sets[: -self.calls]
-        _time(self._call if spare else _nothing, spare or [()])
-        return _time(self._call, self._sets[-self.calls :])
+        spare, timed = self._sets[: -self.calls], self._sets[-self.calls :]
+        result, _ = _time(self._call if spare else _nothing, spare or [()])
+        if type(result) is CoroutineType:
+            wait(result)
+            return wait(_await_each(self._call, timed))
+        del result
+        result, elapsed = _time(self._call, timed)
+        if type(result) is CoroutineType:
+            result, awaiting = wait(result)
+            elapsed += awaiting
+        return result, elapsed
 
 
 def _time(call: Callable[..., Any], sets: Sequence[tuple[Any, ...]]) -> tuple[Any, int]:
@@ -46,6 +56,12 @@ def _time(call: Callable[..., Any], sets: Sequence[tuple[Any, ...]]) -> tuple[An
     for arguments in sets:
         result = call(*arguments)
     return result, perf_counter_ns() - start
+
+
+async def _await_each(call: Callable[..., Any], sets: Sequence[tuple[Any, ...]]) -> Any:
+    for arguments in sets:
+        result = await call(*arguments)
+    return result
 
 
 def _call_by_name(call: Callable[..., Any], arguments: Object) -> Any:

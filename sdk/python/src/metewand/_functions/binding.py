@@ -5,15 +5,18 @@ import importlib.util
 import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
-from types import FunctionType, ModuleType
+from types import CoroutineType, FunctionType, ModuleType
 
 from .._domain import Any, Object
+from .awaiting import event_loop, wait
 from .failures import Mistake
 
 # What a kind of value is called in messages, and the values by name.
 Source = tuple[str, Mapping[str, Any]]
 
+# Flags of a code object. The second is for a coroutine or an asynchronous generator.
 _VARIABLE_KEYWORDS = 0x08
+_ASYNCHRONOUS = 0x80 | 0x200
 
 
 class Function:
@@ -32,6 +35,13 @@ class Function:
         # The names that may as well be given by position. A wrapper could tell the difference.
         is_plain = _is_plain(self.call)
         self.positional = tuple(self.names[: self.call.__code__.co_argcount]) if is_plain else ()
+        if _is_asynchronous(self.call):
+            event_loop()
+
+    def run(self, arguments: Object) -> Any:
+        """Makes an untimed call, and awaits it if need be."""
+        returned = self.call(**arguments)
+        return wait(returned)[0] if type(returned) is CoroutineType else returned
 
     def bind(self, own: Object, sources: Sequence[Source], hidden: Sequence[str] = ()) -> Object:
         """`own` are its own parameters, which are among `sources` too."""
@@ -100,6 +110,14 @@ def _is_plain(call: Callable[..., Any]) -> bool:
     return type(call) is FunctionType and not vars(call) and not call.__code__.co_posonlyargcount
 
 
+def _is_asynchronous(call: Any) -> bool:
+    """Whether it is, or decorates, an `async def`."""
+    if type(call) is not FunctionType:
+        return False
+    inner = getattr(call, "__wrapped__", None)
+    return bool(call.__code__.co_flags & _ASYNCHRONOUS) or _is_asynchronous(inner)
+
+
 def _signature(call: Callable[..., Any], name: str) -> tuple[Sequence[str], set[str], bool]:
     """The names of its arguments, those without a default, and whether it takes `**more`."""
     # Importing `inspect` would add a third to a worker's start.
@@ -111,7 +129,13 @@ def _signature(call: Callable[..., Any], name: str) -> tuple[Sequence[str], set[
         return names, required, bool(code.co_flags & _VARIABLE_KEYWORDS)
     import inspect
 
-    every = inspect.signature(call).parameters.values()
+    options: Object = {}
+    if sys.version_info >= (3, 14):
+        from annotationlib import Format
+
+        # Evaluating an annotation would fail on a name that is imported only for type checkers.
+        options["annotation_format"] = Format.STRING
+    every = inspect.signature(call, **options).parameters.values()
     if any(each.kind == each.POSITIONAL_ONLY and each.default is each.empty for each in every):
         raise Mistake(f"`{name}` has positional-only arguments, which cannot be bound by name")
     named = [each for each in every if each.kind in (each.POSITIONAL_OR_KEYWORD, each.KEYWORD_ONLY)]

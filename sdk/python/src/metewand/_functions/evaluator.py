@@ -43,7 +43,7 @@ class Evaluator(FunctionWorker):
             ),
         ]
         try:
-            metrics = function.fields(function.call(**function.bind(parameters, sources)))
+            metrics = function.fields(function.run(function.bind(parameters, sources)))
         except Invalid as invalid:
             write_metrics(request["metrics_path"], {})
             return {"verdict": "invalid", "reason": str(invalid)[:10_000]}

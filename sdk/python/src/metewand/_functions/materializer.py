@@ -31,8 +31,7 @@ class Materializer(FunctionWorker):
             ),
         ]
         writer = Writer(request["output_dir"])
-        for name, value in function.fields(
-            function.call(**function.bind(parameters, sources))
-        ).items():
+        fields = function.fields(function.run(function.bind(parameters, sources)))
+        for name, value in fields.items():
             writer.field(name, value)
         return {"dataset": {"manifest": write_dataset_manifest(writer.directory, writer.files)}}

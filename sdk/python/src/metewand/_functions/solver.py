@@ -1,14 +1,15 @@
 """A function as an implementation. A generator takes a step for each value that it yields; any
 other function finishes in its first."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import AsyncGenerator, Generator, Sequence
 from time import perf_counter_ns
-from types import GeneratorType
+from types import AsyncGeneratorType, GeneratorType
 
 from .._canonical import write_bytes
 from .._domain import Any, Object
 from .._implementation import nothing_prepared, own_time
 from .._server import Handler
+from .awaiting import wait
 from .batch import Batch
 from .binding import Source
 from .failures import Mistake
@@ -27,7 +28,7 @@ class Solver(FunctionWorker):
         self._set_up: Object = {}
         self._collector = Collector()
         self._batch: Batch | None = None
-        self._steps: Generator[Any, None, Any] | None = None
+        self._steps: Generator[Any, None, Any] | AsyncGenerator[Any, None] | None = None
         self._result: Any = None
         self._spent = 0
 
@@ -48,8 +49,8 @@ class Solver(FunctionWorker):
     def setup(self, request: Object) -> Object:
         function, self._set_up = self.function(1), {}
         hidden = request["context"].get("hidden", ())
-        made = function.call(
-            **function.bind(request["implementation_parameters"], self._sources(request), hidden)
+        made = function.run(
+            function.bind(request["implementation_parameters"], self._sources(request), hidden)
         )
         self._set_up = {} if made is None else function.fields(made)
         return {}
@@ -76,8 +77,12 @@ class Solver(FunctionWorker):
         done, finished, elapsed = 1, True, 0
         if self._steps is None:
             self._result, elapsed = self._batch.run()
-            self._steps = self._result if type(self._result) is GeneratorType else None
-        if self._steps is not None:
+            if type(self._result) in (GeneratorType, AsyncGeneratorType):
+                self._steps = self._result
+        if type(self._steps) is AsyncGeneratorType:
+            (done, finished), stepping = wait(self._await_steps(self._steps, request["steps"]))
+            elapsed += stepping
+        elif type(self._steps) is GeneratorType:
             start = perf_counter_ns()
             done, finished = self._step(self._steps, request["steps"])
             elapsed += perf_counter_ns() - start
@@ -106,7 +111,9 @@ class Solver(FunctionWorker):
         return {"result": {"manifest": manifest}, "statistics": {}}
 
     def reset(self, _: Object) -> Object:
-        if self._steps is not None:
+        if type(self._steps) is AsyncGeneratorType:
+            wait(self._steps.aclose())
+        elif type(self._steps) is GeneratorType:
             self._steps.close()
         self._batch = self._steps = self._result = None
         self._collector.settle(fully=self._spent > _COLLECT_AFTER_NS)
@@ -125,6 +132,16 @@ class Solver(FunctionWorker):
             self._result = end.value
             return done + 1, True
         return done, False
+
+    async def _await_steps(
+        self, generator: AsyncGenerator[Any, None], steps: int
+    ) -> tuple[int, bool]:
+        for done in range(steps):
+            try:
+                self._result = await anext(generator)
+            except StopAsyncIteration:
+                return done, True
+        return steps, False
 
     def _sources(self, request: Object) -> list[Source]:
         return [
