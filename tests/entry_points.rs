@@ -139,6 +139,7 @@ def solve(x: Count) -> dict[str, Count]: return {'y': x}
 def judge(y: Count): return {'y': y, 'minor': sys.version_info.minor}",
     );
     let environment = "environments.new.python = 'python3.14'
+        datasets.d.environment = 'new'
         implementations.s.environment = 'new'
         problems.p.evaluator.environment = 'new'";
     let run = bench.run(&(roles("bench.py") + environment), 0);
