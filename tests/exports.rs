@@ -182,8 +182,7 @@ fn a_file_is_replaced_whole_or_not_at_all() {
     assert_eq!(fs::read_to_string(&file).unwrap(), whole);
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o777, 0o640);
 
-    let database = rusqlite::Connection::open(bench.dir.join(".metewand/metewand.sqlite")).unwrap();
-    database.execute("UPDATE attempts SET record = '0'", []).unwrap();
+    bench.edit_store(".metewand", "UPDATE attempts SET record = '0'");
     bench.start(&["export", "--to", "link.csv"]).wait(3);
     assert_eq!(fs::read_to_string(&file).unwrap(), whole);
     assert_eq!(files_below(&bench.dir.join("out")), [file]);

@@ -93,10 +93,9 @@ def judge(read): return {'read': read}",
 fn costly_attempts_are_replaced_only_on_request() {
     let bench = bench("");
     let make_costly = || {
-        let store = rusqlite::Connection::open(bench.dir.join(".metewand/metewand.sqlite"));
         let four_minutes_each =
             "UPDATE attempts SET record = json_set(record, '$.elapsed', 240000000000)";
-        store.unwrap().execute(four_minutes_each, []).unwrap();
+        bench.edit_store(".metewand", four_minutes_each);
     };
     let first = rows(&bench, &[]);
     make_costly();

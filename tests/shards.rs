@@ -114,10 +114,10 @@ fn each_attempt_keeps_its_machine() {
     bench.write("run.repetitions = 2");
     let here = shard(&bench, 1, 2)[0]["machine"].clone();
     shard(&bench, 2, 2);
-    let elsewhere = rusqlite::Connection::open(bench.dir.join("shard-2/metewand.sqlite")).unwrap();
-    elsewhere
-        .execute("UPDATE runs SET record = json_set(record, '$.machine_kind', 'another')", [])
-        .unwrap();
+    bench.edit_store(
+        "shard-2",
+        "UPDATE runs SET record = json_set(record, '$.machine_kind', 'another')",
+    );
     bench.json(&["merge", "shard-1", "shard-2"]);
     assert_eq!(column(&bench.export(&[]), "/machine"), [here, json!("another")]);
 }
@@ -139,9 +139,7 @@ fn another_benchmark_or_a_damaged_directory_is_refused_and_changes_nothing() {
     shard(&bench, 1, 4);
     bench.run("run.repetitions = 4", 0);
     (2..=4).for_each(|number| drop(shard(&bench, number, 4)));
-    let forged = rusqlite::Connection::open(bench.dir.join("shard-3/metewand.sqlite")).unwrap();
-    forged.execute("UPDATE payloads SET bytes = x'00'", []).unwrap();
-    drop(forged);
+    bench.edit_store("shard-3", "UPDATE payloads SET bytes = x'00'");
     let cut = bench.dir.join("shard-4/metewand.sqlite");
     fs::write(&cut, &fs::read(&cut).unwrap()[..10_000]).unwrap();
 

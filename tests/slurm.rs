@@ -122,13 +122,10 @@ fn a_cluster_gives_the_rows_of_a_local_run_and_they_stay_current() {
     );
     let rows = bench.export(&[]);
 
-    let store = rusqlite::Connection::open(bench.dir.join(".metewand/metewand.sqlite")).unwrap();
-    store
-        .execute(
-            "UPDATE runs SET record = json_set(record, '$.machine_kind', 'a compute node')",
-            [],
-        )
-        .unwrap();
+    bench.edit_store(
+        ".metewand",
+        "UPDATE runs SET record = json_set(record, '$.machine_kind', 'a compute node')",
+    );
     assert_has(
         &cluster.metewand("plan --slurm --output json").wait(0).json(),
         json!({"to_run": 0, "reused": 24}),

@@ -1,5 +1,8 @@
 //! The output directory: what it records, and who may use it.
 
+mod damage;
+mod shared_folders;
+
 use std::fs;
 
 use rusqlite::Connection;
@@ -106,10 +109,7 @@ fn a_store_of_format_1_opens_whole() {
     let sample =
         |name| fs::read_to_string(repository().join("fixtures/store/format-1").join(name)).unwrap();
     let bench = Bench::new(Plugins::BuiltIn);
-    bench.file(".metewand/metewand.sqlite", "");
-    let database = Connection::open(bench.dir.join(".metewand/metewand.sqlite")).unwrap();
-    database.execute_batch(&format!("PRAGMA foreign_keys = off; {}", sample("store.sql"))).unwrap();
-    drop(database);
+    bench.store_of_format_1();
 
     let (rows, then) = (bench.export(&[]), sample("rows.jsonl"));
     assert_eq!(rows.len(), then.lines().count());

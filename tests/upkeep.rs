@@ -3,16 +3,11 @@
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use rusqlite::Connection;
 use serde_json::json;
 
 use crate::builder::{
     Bench, Plugins, Running, assert_has, assert_mentions, column, files_below, sha256, text,
 };
-
-fn database(bench: &Bench) -> Connection {
-    Connection::open(bench.dir.join(".metewand/metewand.sqlite")).unwrap()
-}
 
 #[test]
 fn fresh_measures_again_and_keeps_the_earlier_run() {
@@ -87,8 +82,12 @@ fn a_damaged_payload_reaches_no_worker_and_is_replaced() {
         bench.file("make.py", format!("def make(): return {{'x': b'a' * {size}}}"));
         let manifest = "datasets.d.function = 'make.py:make'\nrun.reuse_workers = false";
         bench.run(manifest, 0);
-        let update = "UPDATE payloads SET bytes = ? WHERE bytes = ?";
-        if database(&bench).execute(update, [bad.as_bytes(), good.as_bytes()]).unwrap() == 0 {
+        if size == 10 {
+            let update = format!(
+                "UPDATE payloads SET bytes = CAST('{bad}' AS BLOB) WHERE bytes = CAST('{good}' AS BLOB)"
+            );
+            bench.edit_store(".metewand", &update);
+        } else {
             fs::write(&files_below(&bench.dir.join(".metewand/metewand-payloads"))[0], bad)
                 .unwrap();
         }
@@ -106,7 +105,7 @@ fn a_newer_or_foreign_database_is_refused_and_left_alone() {
     {
         let bench = Bench::new(Plugins::BuiltIn);
         bench.run("", 0);
-        database(&bench).pragma_update(None, pragma, 999).unwrap();
+        bench.edit_store(".metewand", &format!("PRAGMA {pragma} = 999"));
         let digest = || sha256(&bench.dir.join(".metewand/metewand.sqlite"));
         let before = digest();
         for command in ["run", "plan", "status", "clean"] {

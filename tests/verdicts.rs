@@ -300,11 +300,9 @@ fn repetitions_that_were_stored_without_their_processes_are_one_draw() {
     );
     for seeds in ["--set=run.seeds=1", "--set=run.seeds=3"] {
         assert_eq!(conclusion(&bench, &[seeds])["kind"], "winner");
-        let store =
-            rusqlite::Connection::open(bench.dir.join(".metewand/metewand.sqlite")).unwrap();
         let as_in_format_1 = "UPDATE runs SET record = json_remove(record, '$.invocation');
             UPDATE attempts SET record = json_remove(record, '$.process', '$.call', '$.elapsed', '$.batch_size')";
-        store.execute_batch(as_in_format_1).unwrap();
+        bench.edit_store(".metewand", as_in_format_1);
         bench.start(&["export", "--to", "table.md"]).wait(0);
         let table = fs::read_to_string(bench.dir.join("table.md")).unwrap();
         assert_mentions(&table, &["No winner: there are too few", "count as one draw"]);

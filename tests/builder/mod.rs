@@ -6,6 +6,7 @@ mod manifest;
 mod process;
 mod reruns;
 mod results;
+mod store;
 
 use std::fs;
 use std::path::{Path, PathBuf};

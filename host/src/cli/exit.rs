@@ -8,7 +8,7 @@ use crate::plan::NothingSelected;
 use crate::results::NoSuchAttempt;
 use crate::run::{CostlyRerun, Interrupted};
 use crate::scaffold::CannotScaffold;
-use crate::store::{NoResults, is_lack_of_room};
+use crate::store::{NoResults, is_damaged, lacks_room};
 use crate::terminal;
 
 #[derive(Clone, Copy)]
@@ -32,8 +32,10 @@ impl Exit {
             return Self::Interrupted;
         }
         let mut message = format!("{error:#}");
-        if error.chain().any(is_lack_of_room) {
-            message += "\nThe disk is full. Make room and try again; finished attempts are kept.";
+        if lacks_room(error) {
+            message += "\nThe disk is full, or over its quota. Make room, as `metewand clean` may, and try again; finished attempts are kept.";
+        } else if is_damaged(error) {
+            message += "\nThe database of the results is damaged. Restore the output directory from a backup, or measure again with `metewand run --fresh`, which sets the damaged file aside.";
         }
         match error.downcast_ref::<WrongManifest>() {
             Some(rendered) => terminal::say(rendered),

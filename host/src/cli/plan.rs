@@ -19,9 +19,10 @@ pub struct Plan {
 
 impl Plan {
     pub fn execute(self, output: Output) -> Result<Exit> {
-        let forecasts = self
-            .order
-            .with(|order, dir| run::forecast(&order.continuing(dir, false)?, &Store::peek(dir)?))?;
+        let forecasts = self.order.with(|order, dir| {
+            let store = &Store::peek(dir)?;
+            run::forecast(&order.continuing(store, false)?, store)
+        })?;
         let (to_run, reused) = forecasts
             .iter()
             .fold((0, 0), |(to_run, reused), each| (to_run + each.to_run, reused + each.reused));

@@ -10,7 +10,7 @@ use super::Exit;
 use super::options::{Output, explain_hint};
 use super::order::OrderOptions;
 use crate::results::{Group, Summary, Tally};
-use crate::run::{self, Order};
+use crate::run::{self, Order, Reuse};
 use crate::slurm;
 use crate::store::{Recorder, Store};
 use crate::terminal::{self, Progress};
@@ -38,12 +38,12 @@ struct Closing<'a> {
 impl Run {
     pub fn execute(self, output: Output) -> Result<Exit> {
         self.order.with(|order, dir| {
-            let store = Store::create(dir)?;
+            let store = open(order, dir)?;
             // The store comes first, so that nothing is shown as finished before it is kept.
             let (mut recorder, mut progress) = (Recorder::new(&store), Progress::default());
             if !self.order.slurm {
-                let order = &order.continuing(dir, false)?;
-                order.protect_costly_attempts(dir)?;
+                let order = &order.continuing(&store, false)?;
+                order.protect_costly_attempts(&store)?;
                 run::run(order, &store, &mut [&mut recorder, &mut progress])?;
             } else if !slurm::run(order, &store, self.detach, &mut [&mut recorder, &mut progress])?
             {
@@ -53,6 +53,20 @@ impl Run {
             close(order, &store, dir, output)
         })
     }
+}
+
+fn open(order: &Order, dir: &Path) -> Result<Store> {
+    if order.reuse != Reuse::Never {
+        return Store::create(dir);
+    }
+    let (store, damaged) = Store::create_or_replace(dir)?;
+    if let Some(path) = damaged {
+        terminal::warn(&format!(
+            "the database of earlier runs was damaged. It is now {}, and this run starts a new one",
+            path.display()
+        ));
+    }
+    Ok(store)
 }
 
 fn close(order: &Order, store: &Store, dir: &Path, output: Output) -> Result<Exit> {

@@ -1,6 +1,5 @@
 //! What becomes of the attempts that are in the store as a run begins.
 
-use std::path::Path;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -41,10 +40,10 @@ pub struct CostlyRerun {
 }
 
 impl Order<'_> {
-    /// The same order, as the continuation of the last run in `dir` if that is the same run and
+    /// The same order, as the continuation of the last run in `store` if that is the same run and
     /// has not finished. `was_submitted` if Slurm has only just finished it.
-    pub fn continuing(&self, dir: &Path, was_submitted: bool) -> Result<Self> {
-        let store = Store::peek(dir)?;
+    pub fn continuing(&self, store: &Store, was_submitted: bool) -> Result<Self> {
+        let store = store.reader();
         let unfinished =
             store.last_run().ok().filter(|(_, finished, _)| was_submitted || !finished);
         let Some((last, ..)) = unfinished.filter(|_| self.reuse != Reuse::Never) else {
@@ -61,11 +60,11 @@ impl Order<'_> {
     }
 
     /// Refuses to replace by mere habit what `--reuse` would keep, if that was costly.
-    pub fn protect_costly_attempts(&self, dir: &Path) -> Result<()> {
+    pub fn protect_costly_attempts(&self, store: &Store) -> Result<()> {
         if self.reuse != Reuse::Unstated || self.continues.is_some() {
             return Ok(());
         }
-        let (store, is_on_slurm) = (Store::peek(dir)?, self.place.is_some());
+        let (store, is_on_slurm) = (store.reader(), self.place.is_some());
         if store.last_run().is_err() || (!is_on_slurm && store.time_invested()? <= COSTLY) {
             return Ok(());
         }

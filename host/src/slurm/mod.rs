@@ -45,8 +45,8 @@ pub fn run(
     }
     // That may have been of other sources, so the plan is held against the store in any case.
     // Only its failures are not tried again, as they have just been made.
-    let order = order.continuing(store.dir(), was_submitted)?;
-    order.protect_costly_attempts(store.dir())?;
+    let order = order.continuing(store, was_submitted)?;
+    order.protect_costly_attempts(store)?;
     let order = &Order { retries: pending.is_none(), ..order };
     request.try_out()?;
     store.mark()?;

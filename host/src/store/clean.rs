@@ -57,7 +57,7 @@ impl Store {
         self.commit()?;
         // No row may outlast the file that it names, even through a power cut.
         self.sync()?;
-        self.remove_payload_files(|name| {
+        super::payloads::remove_files(&self.dir, |name| {
             name.parse().is_ok_and(|digest| !needed.contains(&digest))
         })?;
         self.connection().execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?;

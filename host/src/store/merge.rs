@@ -36,9 +36,7 @@ pub struct Merged {
 impl Store {
     /// Reads all of the store, and fails if any of it is not as it was written.
     pub fn verify(&self) -> Result<()> {
-        let verdict: String =
-            self.connection().query_row("PRAGMA quick_check", [], |row| row.get(0))?;
-        ensure!(verdict == "ok", "its database is damaged: {verdict}");
+        super::database::check(&self.connection())?;
         let mut results = HashSet::new();
         let mut payloads = HashSet::new();
         self.each("SELECT record FROM attempts", |row| {

@@ -1,6 +1,8 @@
 //! The output directory: an SQLite database of attempts, and payload files by digest beside it.
 
+mod checksums;
 mod clean;
+mod database;
 mod ledger;
 mod lock;
 mod memos;
@@ -8,38 +10,33 @@ mod merge;
 mod payloads;
 mod read;
 mod seed;
+mod snapshot;
 mod undo;
 mod user_files;
 mod write;
 
 use std::fs::{self, File};
-use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
-use std::sync::{Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use anyhow::{Context, Result, bail};
-use nix::unistd::{AccessFlags, access};
-use percent_encoding::{NON_ALPHANUMERIC, percent_encode};
-use rusqlite::{Connection, OpenFlags};
+use anyhow::{Context, Result};
+use rusqlite::Connection;
 
+pub use database::is_damaged;
+use database::{DATABASE, LOG, Locking};
 pub use ledger::{Enrolled, Enrollment, NOT_REUSED, Policy};
 pub use memos::Memo;
 pub use read::{Found, Stored};
 pub use write::Recorder;
 
-const SCHEMA: &str = include_str!("schema.sql");
 const IN_VIEW: &str = "SELECT count(*) AS count FROM planned JOIN attempts USING (series) WHERE repetition < repetitions AND NOT retired";
-const DATABASE: &str = "metewand.sqlite";
-/// "METE", which marks the database as ours.
-const APPLICATION_ID: i32 = 0x4d45_5445;
-const FORMAT: i32 = 1;
 
 pub struct Store {
     dir: PathBuf,
-    connection: Mutex<Connection>,
+    /// Comes before `lock`, so that it is closed first.
+    connection: Arc<Mutex<Connection>>,
     /// Held by the one writer; a store without it only reads.
-    lock: Option<File>,
+    lock: Option<lock::Lock>,
     /// The run whose own attempts are in view, in place of the current ones.
     only_run: Option<i64>,
     /// The large payloads that this process has written. While unchanged, they need no second hash.
@@ -53,51 +50,54 @@ pub struct NoResults(PathBuf);
 impl Store {
     /// Opens the store as its one writer, creating it if need be.
     pub fn create(dir: &Path) -> Result<Self> {
+        Self::create_with(dir, |open| open())
+    }
+
+    /// [`Self::create`], but a damaged database is renamed, and a new one takes its place. Gives
+    /// the new name too.
+    pub fn create_or_replace(dir: &Path) -> Result<(Self, Option<PathBuf>)> {
+        let mut renamed = None;
+        let store = Self::create_with(dir, |open| {
+            match open().and_then(|connection| database::check(&connection).map(|()| connection)) {
+                Err(error) if is_damaged(&error) => {
+                    let mut names = (1..).map(|n| dir.join(format!("{DATABASE}.damaged-{n}")));
+                    let name = renamed.insert(names.find(|it| !it.exists()).unwrap_or_default());
+                    // There is a log only after a run was killed.
+                    let _ = fs::rename(dir.join(LOG), format!("{}-wal", name.display()));
+                    fs::rename(dir.join(DATABASE), name)?;
+                    open()
+                }
+                opened => opened,
+            }
+        })?;
+        Ok((store, renamed))
+    }
+
+    /// `connect` is called under the lock, with the function that opens the database.
+    fn create_with(
+        dir: &Path,
+        connect: impl FnOnce(&dyn Fn() -> Result<Connection>) -> Result<Connection>,
+    ) -> Result<Self> {
         let create = || -> Result<Self> {
             if !dir.exists() {
                 fs::create_dir_all(dir)?;
                 fs::write(dir.join(".gitignore"), "*\n")?;
             }
             let lock = lock::acquire(dir)?;
-            let connection = Connection::open(dir.join(DATABASE))?;
-            let is_new = !is_ours(&connection)?;
-            connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")?;
-            if is_new {
-                connection.execute_batch(&format!("BEGIN; {SCHEMA} PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; COMMIT"))?;
-            }
-            let store = Self::with(dir, connection, Some(lock))?;
-            store.remove_payload_files(|name| name.starts_with(payloads::PARTIAL))?;
-            Ok(store)
+            payloads::remove_files(dir, |name| name.starts_with(payloads::PARTIAL))?;
+            let connection = connect(&|| open_under(&lock, dir))?;
+            Ok(Self::with(dir, connection, Some(lock)))
         };
         create().with_context(|| format!("cannot use {} as the output directory", dir.display()))
     }
 
     /// Opens the store to read it as it stands now, whatever a run adds meanwhile.
     pub fn open(dir: &Path) -> Result<Self> {
-        let open = || -> Result<Option<Self>> {
-            if !dir.join(DATABASE).exists() {
-                return Ok(None);
-            }
-            // Reading a database in this mode takes files beside it, which not everyone may make.
-            // One who may not write to it could not remove them, and they would bar its owner.
-            let is_at_rest = access(dir, AccessFlags::W_OK)
-                .and(access(&dir.join(DATABASE), AccessFlags::W_OK))
-                .is_err()
-                && !dir.join(format!("{DATABASE}-wal")).exists();
-            let address =
-                percent_encode(dir.join(DATABASE).as_os_str().as_bytes(), NON_ALPHANUMERIC)
-                    .to_string();
-            let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_URI;
-            let connection = Connection::open_with_flags(
-                format!("file:{address}?immutable={is_at_rest}"),
-                flags,
-            )?;
-            connection.execute_batch("PRAGMA query_only = true; BEGIN")?;
-            is_ours(&connection)?.then(|| Self::with(dir, connection, None)).transpose()
-        };
-        let store =
-            open().with_context(|| format!("cannot read the results in {}", dir.display()))?;
-        Ok(store.ok_or_else(|| NoResults(dir.to_owned()))?)
+        let connection = dir.join(DATABASE).exists().then(|| database::open_to_read(dir));
+        let connection = connection
+            .transpose()
+            .with_context(|| format!("cannot read the results in {}", dir.display()))?;
+        Ok(Self::with(dir, connection.flatten().ok_or_else(|| NoResults(dir.to_owned()))?, None))
     }
 
     /// [`Self::open`], or an empty store where there is none yet.
@@ -105,21 +105,30 @@ impl Store {
         Self::open(dir).or_else(|error| {
             error.downcast::<NoResults>()?;
             let connection = Connection::open_in_memory()?;
-            connection.execute_batch(SCHEMA)?;
-            Self::with(dir, connection, None)
+            connection.execute_batch(database::SCHEMA)?;
+            Ok(Self::with(dir, connection, None))
         })
     }
 
-    fn with(dir: &Path, connection: Connection, lock: Option<File>) -> Result<Self> {
-        connection.busy_timeout(Duration::from_secs(30))?;
-        connection.set_prepared_statement_cache_capacity(64);
-        Ok(Self {
+    /// The same store on the same connection, as one that only reads.
+    pub fn reader(&self) -> Self {
+        Self {
+            dir: self.dir.clone(),
+            connection: self.connection.clone(),
+            lock: None,
+            only_run: self.only_run,
+            just_written: Mutex::default(),
+        }
+    }
+
+    fn with(dir: &Path, connection: Connection, lock: Option<lock::Lock>) -> Self {
+        Self {
             dir: dir.to_owned(),
-            connection: Mutex::new(connection),
+            connection: Arc::new(Mutex::new(connection)),
             lock,
             only_run: None,
             just_written: Mutex::default(),
-        })
+        }
     }
 
     pub fn dir(&self) -> &Path {
@@ -131,7 +140,9 @@ impl Store {
         let within = self.dir.canonicalize().ok().and_then(|dir| path.strip_prefix(dir).ok());
         let name = within.and_then(|path| path.iter().next()?.to_str());
         name.is_some_and(|name| {
-            name.starts_with(DATABASE) || [lock::FILE_NAME, payloads::FOLDER].contains(&name)
+            name.starts_with(DATABASE)
+                || name.starts_with(lock::FILE_NAME)
+                || name == payloads::FOLDER
         })
     }
 
@@ -179,34 +190,48 @@ impl Store {
     /// Makes what was committed survive a power cut.
     fn sync(&self) -> Result<()> {
         // SQLite holds no lock on this file, so closing it again releases none.
-        File::open(self.dir.join(format!("{DATABASE}-wal")))?.sync_data()?;
+        File::open(self.dir.join(LOG))?.sync_data()?;
         Ok(())
     }
 }
 
-/// Whether a file or the database could not grow.
-pub fn is_lack_of_room(cause: &(dyn std::error::Error + 'static)) -> bool {
-    use rusqlite::ffi::{SQLITE_FULL, SQLITE_IOERR_SHMSIZE};
-    use std::io::ErrorKind::{QuotaExceeded, StorageFull};
-    let kind = cause.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
-    let code = cause.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error);
-    matches!(kind, Some(StorageFull | QuotaExceeded))
-        || code.is_some_and(|code| {
-            matches!(code.extended_code.get(), SQLITE_FULL | SQLITE_IOERR_SHMSIZE)
-        })
+impl Drop for Store {
+    fn drop(&mut self) {
+        if self.lock.is_none() && Arc::strong_count(&self.connection) == 1 {
+            database::spare_log(&self.connection(), &self.dir);
+        }
+    }
 }
 
-/// True for a store that we can read, false for an empty database.
-fn is_ours(connection: &Connection) -> Result<bool> {
-    let number = |query: &str| connection.query_row(query, [], |row| row.get::<_, i32>(0));
-    match (number("PRAGMA application_id")?, number("PRAGMA user_version")?) {
-        (APPLICATION_ID, FORMAT) => Ok(true),
-        (APPLICATION_ID, format) => bail!(
-            "a newer Metewand wrote it (store format {format}; this version reads {FORMAT}). Upgrade, or choose another --output-dir"
-        ),
-        _ if number("SELECT count(*) FROM sqlite_schema")? == 0 => Ok(false),
-        _ => bail!("{DATABASE} is another program's database. Choose another --output-dir"),
+fn open_under(lock: &lock::Lock, dir: &Path) -> Result<Connection> {
+    let alone = if lock.has_record_lock { Locking::Exclusive } else { Locking::None };
+    if lock.has_record_lock && crate::system::is_on_local_disk(dir) {
+        match database::open_to_write(dir, Locking::Shared) {
+            Err(error) if lacks_room(&error) => {}
+            opened => return opened,
+        }
     }
+    database::open_to_write(dir, alone)
+}
+
+/// Whether a file or the database could not grow. SQLite has no code of its own for a quota, and
+/// reports it as a write or a sync that failed.
+pub fn lacks_room(error: &anyhow::Error) -> bool {
+    use rusqlite::ffi::{
+        SQLITE_FULL, SQLITE_IOERR_FSYNC, SQLITE_IOERR_SHMSIZE, SQLITE_IOERR_WRITE,
+    };
+    use std::io::ErrorKind::{QuotaExceeded, StorageFull};
+    error.chain().any(|cause| {
+        let kind = cause.downcast_ref::<std::io::Error>().map(std::io::Error::kind);
+        let code = cause.downcast_ref::<rusqlite::Error>().and_then(rusqlite::Error::sqlite_error);
+        matches!(kind, Some(StorageFull | QuotaExceeded))
+            || code.is_some_and(|code| {
+                matches!(
+                    code.extended_code.get(),
+                    SQLITE_FULL | SQLITE_IOERR_SHMSIZE | SQLITE_IOERR_WRITE | SQLITE_IOERR_FSYNC
+                )
+            })
+    })
 }
 
 /// A column that holds the JSON of `T`.

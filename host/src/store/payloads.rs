@@ -155,16 +155,8 @@ impl Store {
         // Without it, the next run takes or makes the content anew.
         self.write("DELETE FROM payloads WHERE digest = ?", [digest.as_bytes()])?;
         self.commit()?;
-        self.remove_payload_files(|name| name == digest.to_string())?;
+        remove_files(&self.dir, |name| name == digest.to_string())?;
         bail!("the stored copy {digest} was damaged, and has been dropped. Run again to replace it")
-    }
-
-    /// Removes the large payloads, finished or not, whose names are `unwanted`.
-    pub(super) fn remove_payload_files(&self, unwanted: impl Fn(&str) -> bool) -> io::Result<()> {
-        let files = self.dir.join(FOLDER).read_dir().into_iter().flatten().flatten();
-        files
-            .filter(|file| unwanted(&file.file_name().to_string_lossy()))
-            .try_for_each(|file| fs::remove_file(file.path()))
     }
 
     /// Bytes that are not the `expected` ones are not kept.
@@ -213,6 +205,14 @@ impl Store {
     pub(super) fn payload_path(&self, digest: Digest) -> PathBuf {
         self.dir.join(FOLDER).join(digest.to_string())
     }
+}
+
+/// Removes the large payloads of the store in `dir`, finished or not, whose names are `unwanted`.
+pub fn remove_files(dir: &Path, unwanted: impl Fn(&str) -> bool) -> io::Result<()> {
+    let files = dir.join(FOLDER).read_dir().into_iter().flatten().flatten();
+    files
+        .filter(|file| unwanted(&file.file_name().to_string_lossy()))
+        .try_for_each(|file| fs::remove_file(file.path()))
 }
 
 /// Copies, and gives the digest of what was copied.

@@ -54,10 +54,11 @@ impl Store {
     }
 
     /// Puts the attempts that one run measured in view, if just one run's ID starts with `prefix`.
-    pub fn narrowed_to(self, prefix: &str) -> Result<Option<Self>> {
+    pub fn narrowed_to(mut self, prefix: &str) -> Result<Option<Self>> {
         let matching: Vec<_> =
             self.runs()?.into_iter().filter(|(_, run)| run.id.starts_with(prefix)).collect();
-        Ok((matching.len() == 1).then(|| Self { only_run: Some(matching[0].0), ..self }))
+        self.only_run = matching.first().map(|(run, _)| *run);
+        Ok((matching.len() == 1).then_some(self))
     }
 
     /// Visits each attempt in view, series by series: those of the manifest as last run.

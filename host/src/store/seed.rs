@@ -34,6 +34,7 @@ impl Store {
     }
 
     /// [`Self::create`], starting from a copy of the seed in `seed` if there is no store yet.
+    /// It is for a Slurm task, whose earlier start on another node has ended.
     pub fn create_from(seed: &Path, dir: &Path) -> Result<Self> {
         let copy = || -> std::io::Result<()> {
             let partial = tempfile::tempdir_in(dir.parent().unwrap_or(dir))?;
@@ -51,6 +52,7 @@ impl Store {
         if !dir.exists() {
             copy().with_context(|| format!("cannot make {}", dir.display()))?;
         }
+        super::lock::remove_markers(dir)?;
         Self::create(dir)
     }
 }

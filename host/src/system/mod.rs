@@ -3,6 +3,7 @@
 
 mod copy;
 mod cores;
+mod file_system;
 mod folder;
 mod fork;
 mod machine;
@@ -17,6 +18,7 @@ mod platform;
 
 pub use copy::copy_and_hash;
 pub use cores::{Seat, seats};
+pub use file_system::is_on_local_disk;
 pub use folder::{is_full, private_folder, remove_tree};
 pub use fork::start_by_fork;
 pub use machine::{git_commit, machine};

@@ -1,0 +1,29 @@
+//! Changes a store behind the host's back.
+
+use std::fs;
+
+use rusqlite::Connection;
+
+use super::{Bench, repository};
+
+const PAGE_SIZE: usize = 4096;
+
+impl Bench {
+    /// Runs SQL on the store in `dir`, and clears its pages' checksums so that the host accepts it.
+    pub fn edit_store(&self, dir: &str, statements: &str) {
+        let path = self.dir.join(dir).join("metewand.sqlite");
+        Connection::open(&path).unwrap().execute_batch(statements).unwrap();
+        let mut bytes = fs::read(&path).unwrap();
+        bytes.chunks_mut(PAGE_SIZE).for_each(|page| page[PAGE_SIZE - 8..].fill(0));
+        fs::write(path, bytes).unwrap();
+    }
+
+    /// Puts the frozen sample of format 1 in `.metewand`.
+    pub fn store_of_format_1(&self) {
+        let sql = fs::read_to_string(repository().join("fixtures/store/format-1/store.sql"));
+        self.file(".metewand/metewand.sqlite", "");
+        let database = Connection::open(self.dir.join(".metewand/metewand.sqlite")).unwrap();
+        let pragmas = "PRAGMA journal_mode = WAL; PRAGMA foreign_keys = off";
+        database.execute_batch(&format!("{pragmas}; {}", sql.unwrap())).unwrap();
+    }
+}
