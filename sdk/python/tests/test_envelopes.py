@@ -1,6 +1,7 @@
 """The functions that write inventories and envelopes."""
 
 import os
+from pathlib import Path
 
 from metewand import file_entry, read_json, write_dataset_manifest, write_metrics, write_result
 
@@ -94,6 +95,24 @@ class Envelopes(HostCase):
         for write in self.writers():
             self.assertRaises(FileNotFoundError, write, [], manifest="absent/m")
         self.assertRaises(FileNotFoundError, write_metrics, self.output / "absent/m", {})
+
+    def test_no_manifest_is_written_through_a_link(self):
+        (self.output / "folder").symlink_to(self.source)
+        (self.output / "file").symlink_to(self.source / "m")
+        for write in self.writers():
+            for manifest in ("folder/m", "file"):
+                self.assertRaises(ValueError, write, [], manifest=manifest)
+        self.assertFalse((self.source / "m").exists())
+
+    def test_a_path_may_be_a_path_object(self):
+        (self.output / "a").write_text("abc")
+        self.assertEqual(file_entry(self.output, Path("a"), "text/plain"), entry())
+        for write in self.writers():
+            self.assertEqual(write([entry(Path("a"))], manifest=Path("m")), "m")
+            self.assertEqual(read_json(self.output / "m")["files"], [entry()])
+            self.assertRaises(ValueError, write, [], manifest=self.source / "m")
+        write_metrics(self.output / "m", {}, schema=Path("s.json"))
+        self.assertEqual(read_json(self.output / "m")["schema"], "s.json")
 
     def test_options_go_by_keyword(self):
         self.assertRaises(TypeError, file_entry, self.dataset, "data.json", "a/b", {"shape": []})

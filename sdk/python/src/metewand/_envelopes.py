@@ -18,12 +18,12 @@ _REPRESENTATION = {
 
 
 def file_entry(
-    directory: AnyPath, path: str, media_type: str, *, representation: Object | None = None
+    directory: AnyPath, path: AnyPath, media_type: str, *, representation: Object | None = None
 ) -> Object:
     """The inventory entry of a completed file below `directory`."""
     import hashlib
 
-    require_file(directory, path)
+    path = require_file(directory, path)
     with open(os.path.join(directory, path), "rb", buffering=0) as file:
         digest, size = hashlib.sha256(), 0
         while chunk := file.read(1 << 16):
@@ -41,36 +41,32 @@ def file_entry(
 
 
 def write_dataset_manifest(
-    directory: AnyPath, files: Iterable[Object], *, manifest: str = "dataset-manifest.json"
+    directory: AnyPath, files: Iterable[Object], *, manifest: AnyPath = "dataset-manifest.json"
 ) -> str:
     """Writes the complete manifest of a dataset, and returns its relative path."""
-    document = {"schema_version": 1, "complete": True, "files": _inventory(files, manifest)}
-    write_json(f"{os.fspath(directory)}/{manifest}", document)
-    return manifest
+    return _write_manifest(directory, manifest, {"schema_version": 1, "complete": True}, files)
 
 
 def write_result(
     directory: AnyPath,
     data: Object,
     *,
-    schema: str | None = None,
+    schema: AnyPath | None = None,
     files: Iterable[Object] = (),
-    manifest: str = "result.json",
+    manifest: AnyPath = "result.json",
 ) -> str:
     """Writes a result's envelope, and returns its relative path."""
-    document = _envelope(data, schema)
-    document["files"] = _inventory(files, manifest)
-    write_json(f"{os.fspath(directory)}/{manifest}", document)
-    return manifest
+    return _write_manifest(directory, manifest, _envelope(data, schema), files)
 
 
-def write_metrics(path: AnyPath, data: Object, *, schema: str | None = None) -> None:
+def write_metrics(path: AnyPath, data: Object, *, schema: AnyPath | None = None) -> None:
     """Writes the metrics' envelope at exactly `path`."""
     write_json(path, _envelope(data, schema))
 
 
-def require_file(directory: AnyPath, path: str) -> None:
-    """Refuses a `path` that is not a regular file below `directory`, reached without a link."""
+def require_file(directory: AnyPath, path: AnyPath) -> str:
+    """`path` as a string, if it is a regular file below `directory`, reached without a link."""
+    path = _as_text(path)
     _require("the path", path, RELATIVE_PATH)
     reached = os.fspath(directory)
     for part in path.split("/"):
@@ -80,12 +76,33 @@ def require_file(directory: AnyPath, path: str) -> None:
             break
     if not stat.S_ISREG(mode):
         raise ValueError(f"{path!r} must be a regular file, reached without a symbolic link")
+    return path
 
 
-def _envelope(data: Object, schema: str | None) -> Object:
+def _write_manifest(
+    directory: AnyPath, manifest: AnyPath, document: Object, files: Iterable[Object]
+) -> str:
+    manifest = _as_text(manifest)
+    document["files"] = _inventory(files, manifest)
+    reached = os.fspath(directory)
+    for part in manifest.split("/"):
+        reached = f"{reached}/{part}"
+        if os.path.islink(reached):
+            raise ValueError(f"the manifest {manifest!r} must be reached without a symbolic link")
+    write_json(reached, document)
+    return manifest
+
+
+def _as_text(path: AnyPath) -> str:
+    """What is no path stays as it is, for the check of its shape to refuse."""
+    return path if type(path) is str or not isinstance(path, os.PathLike) else os.fspath(path)
+
+
+def _envelope(data: Object, schema: AnyPath | None) -> Object:
     _require("the data", data, OBJECT)
     if schema is None:
         return {"data": data, "schema_version": 1}
+    schema = _as_text(schema)
     if type(schema) is not str or not schema:
         raise ValueError(f"the schema must be its path in the manifest, not {schema!r}")
     return {"data": data, "schema": schema, "schema_version": 1}
@@ -106,6 +123,8 @@ def _inventory(files: Iterable[Object], manifest: str) -> list[Object]:
 
 def _checked(entry: Object) -> Object:
     _require("a file entry", entry, OBJECT)
+    if "path" in entry and type(entry["path"]) is not str:
+        entry = entry | {"path": _as_text(entry["path"])}
     fault = mismatch(entry, _ENTRY, {"representation": OBJECT})
     if not fault and "representation" in entry:
         representation = entry["representation"]

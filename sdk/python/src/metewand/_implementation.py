@@ -7,7 +7,7 @@ from abc import ABC, abstractmethod
 
 from ._canonical import canonical_bytes
 from ._channel import Channel
-from ._domain import MAX_SAFE_INTEGER, TYPE_CHECKING, Object
+from ._domain import MAX_SAFE_INTEGER, TYPE_CHECKING, AnyPath, Object
 from ._envelopes import require_file
 from ._errors import WorkerError
 from ._parse import parse_json
@@ -45,7 +45,7 @@ class Implementation(ABC):
         """Solves, keeps the result on the instance, and returns diagnostic statistics."""
 
     @abstractmethod
-    def write_result(self, directory: Path) -> str:
+    def write_result(self, directory: Path) -> AnyPath:
         """Writes the result, and returns the relative path of its completed manifest."""
 
     def reset(self) -> None:
@@ -134,9 +134,8 @@ class _Lifecycle:
                 raise TypeError(f"execute must return a dict or None, not {statistics!r:.80}")
             canonical_bytes(statistics)
         manifest = self.implementation.write_result(as_path(request["result_dir"]))
-        require_file(request["result_dir"], manifest)
         return {
-            "result": {"manifest": manifest},
+            "result": {"manifest": require_file(request["result_dir"], manifest)},
             "statistics": statistics or {},
             "implementation_time_ns": own_time(elapsed),
             **echo,

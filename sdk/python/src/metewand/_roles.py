@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable
 
 from ._channel import Channel
-from ._domain import TYPE_CHECKING, Object
+from ._domain import TYPE_CHECKING, AnyPath, Object
 from ._envelopes import require_file
 from ._server import as_path, serve
 from ._shapes import ABSOLUTE_PATH, CONTRACT_ID, COUNT, OBJECT
@@ -31,7 +31,7 @@ _VERDICTS = ("invalid", "reached", "not_reached", "not_required")
 
 
 def serve_dataset_materializer(
-    materialize: Callable[[Path, Object, int, Path], str],
+    materialize: Callable[[Path, Object, int, Path], AnyPath],
     *,
     read_fd: int | None = None,
     write_fd: int | None = None,
@@ -46,8 +46,7 @@ def serve_dataset_materializer(
         manifest = materialize(
             source, request["dataset_parameters"], request["dataset_seed"], output
         )
-        require_file(output, manifest)
-        return {"dataset": {"manifest": manifest}}
+        return {"dataset": {"manifest": require_file(output, manifest)}}
 
     serve(
         "dataset_materializer",

@@ -21,12 +21,20 @@ file_entry <- function(path, media_type, representation = NULL) {
 write_dataset_manifest <- function(directory, files, manifest = "dataset-manifest.json") {
   files <- inventory(directory, files, manifest)
   document <- list(complete = TRUE, files = files, schema_version = 1L)
-  write_json(file.path(directory, manifest), document)
-  manifest
+  write_manifest(directory, manifest, document)
 }
 
 write_result <- function(directory, data, schema = NULL, files = list(), manifest = "result.json") {
   document <- c(envelope(data, schema), list(files = inventory(directory, files, manifest)))
+  write_manifest(directory, manifest, document)
+}
+
+write_manifest <- function(directory, manifest, document) {
+  places <- Reduce(file.path, strsplit(manifest, "/", fixed = TRUE)[[1]], directory, accumulate = TRUE)
+  # `Sys.readlink` gives NA for what does not exist, and "" for anything else that is no link.
+  if (!all(Sys.readlink(places[-1L]) %in% c("", NA))) {
+    refuse("the manifest '", manifest, "' must be reached without a symbolic link")
+  }
   write_json(file.path(directory, manifest), document)
   manifest
 }

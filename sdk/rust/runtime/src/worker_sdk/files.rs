@@ -48,14 +48,12 @@ pub fn write_dataset_manifest(
     };
     let mut files = files.iter().map(entry).collect::<WorkerResult<Vec<_>>>()?;
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    write(&directory.join(DATASET_MANIFEST), DatasetManifest { files }.to_bytes()?)?;
-    Ok(DATASET_MANIFEST.to_owned())
+    write_manifest(directory, DATASET_MANIFEST, DatasetManifest { files }.to_bytes()?)
 }
 
 /// Writes `data`, an object, as `result.json` with no further files. Returns that relative path.
 pub fn write_result(directory: impl AsRef<Path>, data: impl Serialize) -> WorkerResult<String> {
-    write(&directory.as_ref().join(RESULT_MANIFEST), envelope("a result", data, Some([]))?)?;
-    Ok(RESULT_MANIFEST.to_owned())
+    write_manifest(directory.as_ref(), RESULT_MANIFEST, envelope("a result", data, Some([]))?)
 }
 
 /// Writes `data`, an object, as the metrics at exactly `path`.
@@ -93,6 +91,14 @@ pub(super) fn regular_file(directory: &Path, name: &str) -> WorkerResult<PathBuf
         }
     }
     Ok(path)
+}
+
+fn write_manifest(directory: &Path, name: &str, bytes: Vec<u8>) -> WorkerResult<String> {
+    let path = directory.join(name);
+    if path.is_symlink() {
+        return Err(at(&path)("a manifest cannot be written through a symbolic link"));
+    }
+    write(&path, bytes).map(|()| name.to_owned())
 }
 
 fn write(path: &Path, bytes: Vec<u8>) -> WorkerResult<()> {

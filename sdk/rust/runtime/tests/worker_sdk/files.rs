@@ -76,3 +76,14 @@ fn an_inventory_refuses_unsafe_repeated_linked_and_missing_paths() {
     }
     write_dataset_manifest(folder.path(), &[("d/b", "text/plain"), ("a", "text/plain")]).unwrap();
 }
+
+#[test]
+fn no_manifest_is_written_through_a_link() {
+    let [folder, outside] = [(); 2].map(|()| tempdir().unwrap());
+    for name in ["result.json", "dataset-manifest.json"] {
+        symlink(outside.path().join(name), folder.path().join(name)).unwrap();
+    }
+    assert!(write_result(folder.path(), json!({})).is_err());
+    assert!(write_dataset_manifest(folder.path(), &[]).is_err());
+    assert_eq!(fs::read_dir(outside.path()).unwrap().count(), 0);
+}
