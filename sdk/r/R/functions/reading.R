@@ -7,6 +7,18 @@ TAG <- "$type"
 
 read_verified_json <- function(path) from_json(rawToChar(read_bytes(path)))
 
+read_value <- function(path) {
+  text <- rawToChar(read_bytes(path))
+  long <- r"("(?:[^"\\]++|\\.)*+"(*SKIP)(*FAIL)|(?<![\d.])\d{16,}+(?![.eE]))"
+  integers <- regmatches(text, gregexpr(long, text, perl = TRUE, useBytes = TRUE))[[1]]
+  if (any(sprintf("%.0f", as.numeric(integers)) != integers)) refuse_rounding()
+  from_json(text)
+}
+
+refuse_rounding <- function() {
+  mistake("a value has an integer beyond 2^53 that R would round; give a float or a string")
+}
+
 # Gives their `names`, and a function to `get` one. That loads it anew each time, unless `keep`.
 # Without a manifest, the folder's files are its fields.
 open_fields <- function(directory, manifest, keep = FALSE) {
@@ -23,14 +35,17 @@ open_fields <- function(directory, manifest, keep = FALSE) {
   load <- function(name) {
     place <- which(files$field == name)
     if (!length(place)) return(decode(data[[name]]))
-    if (length(place) > 1L || name %in% names(data)) {
+    # A value's own file comes before its plainer forms, which are there for other readers.
+    if (any(is_own <- files$media_type[place] == VALUE)) {
+      place <- place[is_own][1]
+    } else if (length(place) > 1L || name %in% names(data)) {
       mistake("`", name, "` stands for more than one file or value; ask for the folder")
     }
     path <- file.path(directory, files$path[place])
     type <- files$media_type[place]
     if (type == ARRAY) return(read_npy(path))
     if (type == BYTES) return(read_bytes(path))
-    if (type == VALUE) decode(read_verified_json(path), directory) else path
+    if (type == VALUE) decode(read_value(path), directory) else path
   }
   load_once <- function(name) {
     if (!name %in% names(kept)) kept[name] <<- list(load(name))
@@ -84,10 +99,21 @@ untag <- function(members, directory) {
   }
   switch(members[[TAG]],
     float = as.numeric(members$value),
+    int = refuse_rounding(),
+    complex = {
+      parts <- decode(members$items, directory)
+      complex(real = parts[1], imaginary = parts[2])
+    },
     dict = structure(
       lapply(members$items, function(pair) decode(pair[[2]], directory)),
-      names = vapply(members$items, `[[`, "", 1L)
+      names = vapply(members$items, key_of, "")
     ),
+    tuple = ,
+    tuples = ,
+    set = ,
+    frozenset = decode(members$items, directory),
+    floats = readBin(path(), "double", file.size(path()) / 8, endian = "little"),
+    r = with_attributes(members$value, members$attributes, directory),
     bytes = read_bytes(path()),
     array = ,
     scalar = read_npy(path()),
@@ -96,14 +122,8 @@ untag <- function(members, directory) {
   )
 }
 
-sparse_matrix <- function(members) {
-  if (is.complex(members$data) || length(members$shape) != 2L) {
-    mistake("a sparse matrix in R must have real values and two dimensions")
-  }
-  is_by_row <- members$layout == "csr"
-  name <- if (is_by_row) "dgRMatrix" else "dgCMatrix"
-  class <- methods::getClass(name, where = asNamespace("Matrix"))
-  slots <- list(x = as.double(members$data), p = as.integer(members$indptr), Dim = members$shape)
-  slots[[if (is_by_row) "j" else "i"]] <- as.integer(members$indices)
-  do.call(methods::new, c(list(class), slots))
+# A number made into a name would be taken for a position, as in `x[[1]]`.
+key_of <- function(pair) {
+  if (is.character(pair[[1]])) return(pair[[1]])
+  mistake("a dict has keys that are not strings, which an R list cannot have; give two lists")
 }

@@ -83,7 +83,7 @@ solver <- function(theirs, has_setup) {
     fields <- returned_fields(theirs(), result)
     written <- write_fields(directory, fields, inline = TRUE)
     # A field called `result` may have taken the usual name.
-    is_taken <- "result" %in% names(fields) && !"result" %in% names(written$data)
+    is_taken <- "result.json" %in% lapply(written$files, `[[`, "path")
     manifest <- if (is_taken) ".result.json" else "result.json"
     write_text(file.path(directory, manifest), paste0(
       '{"data":', json_object(names(written$data), written$data),

@@ -1,8 +1,11 @@
 # Writes the values that a function returns as files. The JSON is not the canonical form, which
 # would hand the double 1 on as an integer.
 
+# What the fields in a result's `data` may take together. The host refuses an envelope of 64 MiB.
+MOST_DATA_BYTES <- 63 * 2^20
+
 # Gives the entries of the `files` written. With `inline`, a field that the protocol's JSON can hold
-# gets no file, and its text is in `data`.
+# has its text in `data`. Where that or `NAME.npy` lacks its attributes, `NAME.json` has them.
 write_fields <- function(directory, fields, inline = FALSE) {
   writer <- new.env()
   writer$directory <- directory
@@ -15,15 +18,16 @@ write_fields <- function(directory, fields, inline = FALSE) {
     writer$name <- name
     writer$parts <- 0L
     writer$is_in_domain <- TRUE
-    value <- plain(fields[[name]])
-    if (is_bulk(value)) {
-      write_file(writer, name, value)
-      next
-    }
-    text <- encode(writer, value, MAX_DEPTH - 2L)
+    writer$has_attributes <- FALSE
+    writer$tags_attributes <- TRUE
+    text <- encode(writer, fields[[name]], MAX_DEPTH - 2L, stem = name)
     if (inline && writer$is_in_domain) {
-      data[name] <- text
-    } else {
+      # Schemas and workers that are no functions find the value in `data` without its attributes.
+      writer$tags_attributes <- FALSE
+      bare <- if (writer$has_attributes) encode(writer, fields[[name]], MAX_DEPTH - 2L) else text
+      if (sum(nchar(c(data, bare), "bytes")) <= MOST_DATA_BYTES) data[name] <- bare
+    }
+    if (writer$has_attributes || !(name %in% names(data) || is_bulk(plain(fields[[name]])))) {
       write_text(add_file(writer, paste0(name, ".json"), VALUE), text)
     }
   }
@@ -47,10 +51,20 @@ is_plain_vector <- function(value) {
 
 is_bulk <- function(value) is_plain_vector(value) && (is.raw(value) || !is_scalar(value))
 
-encode <- function(writer, value, room) {
-  value <- plain(value)
+# An array or raw vector goes into a file named `stem`, or else into the field's folder.
+encode <- function(writer, value, room, stem = NULL) {
+  text <- encode_plain(writer, plain(value), room, stem)
+  kept <- if (writer$tags_attributes) attributes_text(value)
+  if (is.null(kept)) return(text)
+  writer$has_attributes <- TRUE
+  json_object(c(TAG, "value", "attributes"), c('"r"', text, kept))
+}
+
+encode_plain <- function(writer, value, room, stem) {
   if (is.null(value)) return("null")
-  if (is_bulk(value)) return(encode_part(writer, if (is_bytes(value)) "bytes" else "array", value))
+  if (is_bulk(value)) {
+    return(encode_part(writer, if (is_bytes(value)) "bytes" else "array", value, stem = stem))
+  }
   if (is_plain_vector(value)) return(encode_scalar(writer, value))
   if (isS4(value) && inherits(value, "sparseMatrix")) return(encode_sparse(writer, value))
   if (typeof(value) != "list") {
@@ -93,31 +107,19 @@ spelling <- function(number) {
   sprintf(if (number == trunc(number) && abs(number) < 1e17) "%.1f" else "%.17g", number)
 }
 
-encode_sparse <- function(writer, value) {
-  is_by_row <- inherits(value, "RsparseMatrix")
-  layout <- if (is_by_row) "csr" else "csc"
-  storage <- if (is_by_row) "RsparseMatrix" else "CsparseMatrix"
-  value <- Reduce(methods::as, c("dMatrix", "generalMatrix", storage), value)
-  part <- function(values) encode_part(writer, "array", values, sparse_layout = layout)
-  tagged(
-    writer, "sparse",
-    layout = json_strings(layout), format = json_strings(layout), kind = json_strings("array"),
-    shape = json_array(value@Dim), data = part(value@x),
-    indices = part(if (is_by_row) value@j else value@i), indptr = part(value@p)
-  )
-}
-
 tagged <- function(writer, tag, ...) {
   writer$is_in_domain <- FALSE
   members <- c(...)
   json_object(c(TAG, names(members)), c(json_strings(tag), members))
 }
 
-encode_part <- function(writer, tag, value, ...) {
-  dir.create(file.path(writer$directory, writer$name), showWarnings = FALSE)
-  writer$parts <- writer$parts + 1L
-  path <- write_file(writer, file.path(writer$name, writer$parts), value, ...)
-  tagged(writer, tag, file = json_strings(path))
+encode_part <- function(writer, tag, value, ..., stem = NULL) {
+  if (is.null(stem)) {
+    dir.create(file.path(writer$directory, writer$name), showWarnings = FALSE)
+    writer$parts <- writer$parts + 1L
+    stem <- file.path(writer$name, writer$parts)
+  }
+  tagged(writer, tag, file = json_strings(write_file(writer, stem, value, ...)))
 }
 
 is_bytes <- function(value) is.raw(value) && is.null(dim(value))

@@ -16,7 +16,7 @@ _CACHE_BYTES = 512 << 10
 # Larger arguments are not copied at all, since that would show in the peak of memory.
 _MOST_BYTES = 2 << 20
 
-_IMMUTABLE = frozenset((type(None), bool, int, float, complex, str, bytes))
+_IMMUTABLE = frozenset((type(None), bool, int, float, complex, str, bytes, frozenset))
 
 
 class Batch:
@@ -88,7 +88,7 @@ def _mutable_bytes(values: Iterable[Any]) -> int:
     """What copying the values would take. It stops counting once that is too much."""
     size = 0
     for value in values:
-        if type(value) in (list, dict):
+        if type(value) in (list, dict, tuple, set):
             size += sys.getsizeof(value)
             if size <= _MOST_BYTES and not _IMMUTABLE.issuperset(map(type, _items(value))):
                 size += _mutable_bytes(_items(value))
@@ -96,7 +96,7 @@ def _mutable_bytes(values: Iterable[Any]) -> int:
             # A sparse matrix has a value and up to two indices for each entry, and one for each line.
             size += 24 * value.nnz + 8 * max(1, *value.shape)
         elif _is_mutable(value):
-            size += max(sys.getsizeof(value), value.nbytes)
+            size += max(sys.getsizeof(value), getattr(value, "nbytes", 0))
         if size > _MOST_BYTES:
             break
     return size
@@ -105,7 +105,12 @@ def _mutable_bytes(values: Iterable[Any]) -> int:
 def _copier(value: Any) -> Callable[[], Any]:
     if type(value) not in (list, dict):
         # Unlike an array's `copy`, its `__copy__` keeps the order of the elements in memory.
-        return value.copy if hasattr(value, "nnz") else value.__copy__  # type: ignore[no-any-return]
+        if hasattr(value, "nbytes"):
+            return value.__copy__  # type: ignore[no-any-return]
+        from copy import deepcopy
+
+        # A sparse matrix's own `copy` narrows its indices.
+        return value.copy if type(value) is set else partial(deepcopy, value)
     if _IMMUTABLE.issuperset(map(type, _items(value))):
         return value.copy  # type: ignore[no-any-return]
     places = enumerate(value) if type(value) is list else value.items()
@@ -121,8 +126,10 @@ def _copier(value: Any) -> Callable[[], Any]:
 
 
 def _items(container: Any) -> Any:
-    return container if type(container) is list else container.values()
+    return container.values() if type(container) is dict else container
 
 
 def _is_mutable(value: object) -> bool:
+    if type(value) is tuple:
+        return any(map(_is_mutable, value))
     return type(value) not in _IMMUTABLE and not isinstance(value, PathLike)

@@ -7,11 +7,16 @@ from collections.abc import Iterator, Mapping
 from .._domain import Any, Object
 from .._parse import read_bytes
 from .._server import as_path
+from . import sparse
 from .failures import Mistake
-from .writing import ARRAY, BYTES, SPARSE_PARTS, TAG, VALUE
+from .writing import ARRAY, BYTES, TAG, VALUE
 
 # Keeping a file this small for the next attempt does not show in its memory.
 _SMALL_BYTES = 4096
+# NumPy's default of 10,000 bytes is too few for a record with 600 fields.
+_LONGEST_HEADER = 1 << 20
+
+_CONTAINERS = {"dict": dict, "tuple": tuple, "set": set, "frozenset": frozenset}
 
 _decode = json.JSONDecoder().raw_decode
 
@@ -49,9 +54,14 @@ class Fields(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name not in self._files:
             return self._data[name]
-        if len(self._files[name]) > 1 or name in self._data:
+        media_type: str | None
+        # A value's own file comes before its plainer forms, which are there for other readers.
+        if self._files[name].get(f"{name}.json") == VALUE:
+            path, media_type = f"{name}.json", VALUE
+        elif len(self._files[name]) > 1 or name in self._data:
             raise Mistake(f"`{name}` stands for more than one file or value; ask for the folder")
-        [(path, media_type)] = self._files[name].items()
+        else:
+            [(path, media_type)] = self._files[name].items()
         if media_type == ARRAY:
             return self._array(path)
         if media_type == BYTES:
@@ -74,10 +84,12 @@ class Fields(Mapping[str, Any]):
     def _array(self, path: str) -> Any:
         import numpy
 
-        if not self._read_only:
-            return numpy.load(f"{self.directory}/{path}", allow_pickle=False)
         if path not in self._kept:
-            self._kept[path] = numpy.load(f"{self.directory}/{path}", allow_pickle=False)
+            file = f"{self.directory}/{path}"
+            array = numpy.load(file, allow_pickle=False, max_header_size=_LONGEST_HEADER)
+            if not self._read_only:
+                return array
+            self._kept[path] = array
             self._kept[path].flags.writeable = False
         # A view, so that setting its shape does not reach the next evaluation.
         return self._kept[path].view()
@@ -89,22 +101,42 @@ class Fields(Mapping[str, Any]):
         match members.get(TAG):
             case "float":
                 return float(members["value"])
-            case "dict":
-                return dict(members["items"])
+            case "int":
+                return int(members["value"], 16)
+            case "complex":
+                return complex(*members["items"])
+            case "dict" | "tuple" | "set" | "frozenset" as tag:
+                return _CONTAINERS[tag](members["items"])
+            case "tuples":
+                return list(map(tuple, members["items"]))
+            case "floats":
+                import struct
+
+                packed = self._bytes(members["file"])
+                return list(struct.unpack(f"<{len(packed) // 8}d", packed))
             case "bytes":
-                return self._bytes(members["file"])
+                content = self._bytes(members["file"])
+                return bytearray(content) if "class" in members else content
             case "array":
-                return self._array(members["file"])
+                return _as_class(self._array(members["file"]), members.get("class"))
             case "scalar":
                 return self._array(members["file"])[()]
             case "sparse":
-                import scipy.sparse
-
-                kind = "matrix" if members["kind"] == "matrix" else "array"
-                parts = tuple(members[part] for part in SPARSE_PARTS[members["layout"]])
-                make = getattr(scipy.sparse, f"{members['layout']}_{kind}")
-                return make(parts, shape=tuple(members["shape"])).asformat(members["format"])
+                return sparse.from_members(members, self._read_only)
+            case "r":
+                return members["value"]
         return members
+
+
+def _as_class(array: Any, name: str | None) -> Any:
+    import numpy
+
+    match name:
+        case "matrix" | "recarray":
+            return array.view(getattr(numpy, name))
+        case "object" | "StringDType":
+            return array.astype(object if name == "object" else "T")
+    return array
 
 
 def _by_field(entries: list[Object]) -> dict[str, dict[str, str | None]]:

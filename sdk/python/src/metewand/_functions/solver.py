@@ -98,15 +98,18 @@ class Solver(FunctionWorker):
 
     def snapshot(self, request: Object) -> Object:
         writer = Writer(request["result_dir"])
-        data: Object = {}
+        data: dict[str, str] = {}
         if self._steps is not None and self._result is self._steps:
             raise Mistake(f"`{self.function().name}` ended without yielding a result")
         result = self.function().fields(self._result)
         for name, value in result.items():
             writer.field(name, value, data)
-        envelope = to_json({"data": data, "files": writer.inventory(), "schema_version": 1})
+        members = ",".join([f"{to_json(name)}:{text}" for name, text in data.items()])
+        files = to_json(writer.inventory()) if writer.files else "[]"
+        envelope = f'{{"data":{{{members}}},"files":{files},"schema_version":1}}'
         # A field called `result` may have taken the usual name.
-        manifest = ".result.json" if "result" in result and "result" not in data else "result.json"
+        is_taken = any(entry["path"] == "result.json" for entry in writer.files)
+        manifest = ".result.json" if is_taken else "result.json"
         write_bytes(f"{writer.directory}/{manifest}", envelope.encode())
         return {"result": {"manifest": manifest}, "statistics": {}}
 
