@@ -1,6 +1,6 @@
 //! The validator `arrays`, in a run.
 
-use crate::builder::{Plugins, assert_mentions, both_ways, library, text};
+use crate::builder::{Bench, Plugins, assert_mentions, both_ways, library, text};
 
 fn npy(values: [f64; 2]) -> Vec<u8> {
     let header = format!("{:117}\n", "{'descr': '<f8', 'fortran_order': False, 'shape': (2,), }");
@@ -32,4 +32,25 @@ fn a_dataset_is_held_to_the_options() {
             assert_mentions(text(&run(values, options, 1)["reason"]), &["x.npy", fault]);
         }
     });
+}
+
+#[test]
+#[ignore = "needs NumPy"]
+fn every_array_that_a_function_writes_is_accepted() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.file(
+        "bench.py",
+        "
+import numpy as np
+TYPES = ['i4,>f8', 'm8[10ms]', 'M8', '>M8[D]', 'V3', 'S2', '?', [('é', 'm8'), ('x', 'f4', (2, 3))],
+         [(('title', '名'), [('inner', 'U2')])], np.dtype('i1,f8', align=True),
+         [(f'column_{i}', 'f4') for i in range(4000)]]
+def make(): return {f'x{index}': np.zeros(2, dtype) for index, dtype in enumerate(TYPES)}
+def judge(): return {}",
+    );
+    let manifest = "datasets.d.function = 'bench.py:make'
+        implementations.s.function = 'bench.py:make'
+        problems.p.evaluator.function = 'bench.py:judge'
+        plugins.validators = [{ name = 'arrays', options.finite = true }]";
+    assert_eq!(bench.run(manifest, 0).rows[0]["status"], "ok");
 }

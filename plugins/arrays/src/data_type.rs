@@ -3,18 +3,20 @@
 use std::fmt;
 
 use metewand_protocol::ByteOrder;
-use npyz::{DType, Endianness, TypeChar, TypeStr};
 use serde::Deserialize;
+
+use crate::dtype::{DType, TypeStr};
 
 /// NumPy's names that end in a number of bits: the stem, the descriptor's letter, and the bits in
 /// each unit of the descriptor's size.
-const SIZED: [(&str, char, u64); 6] = [
+const SIZED: [(&str, char, u64); 7] = [
     ("int", 'i', 8),
     ("uint", 'u', 8),
     ("float", 'f', 8),
     ("complex", 'c', 8),
     ("bytes", 'S', 8),
     ("str", 'U', 32),
+    ("void", 'V', 8),
 ];
 
 #[derive(Deserialize)]
@@ -25,7 +27,7 @@ pub struct DataType {
 }
 
 enum Pattern {
-    AnyWidth(TypeChar),
+    AnyWidth(char),
     AnyOrder(TypeStr),
     Exactly(TypeStr),
 }
@@ -35,8 +37,8 @@ impl TryFrom<String> for DataType {
 
     fn try_from(name: String) -> Result<Self, String> {
         let pattern = match name.as_str() {
-            "str" => Some(Pattern::AnyWidth(TypeChar::UnicodeStr)),
-            "bytes" => Some(Pattern::AnyWidth(TypeChar::ByteStr)),
+            "str" => Some(Pattern::AnyWidth('U')),
+            "bytes" => Some(Pattern::AnyWidth('S')),
             _ if name.starts_with(['<', '>', '|']) => name.parse().ok().map(Pattern::Exactly),
             _ => format!("<{}", descriptor(&name)).parse().ok().map(Pattern::AnyOrder),
         };
@@ -66,36 +68,31 @@ impl fmt::Display for DataType {
 
 impl DataType {
     pub fn fits(&self, dtype: &DType) -> bool {
-        let DType::Plain(found) = dtype else { return false };
-        let unordered = |it: &TypeStr| (it.type_char(), it.size_field(), it.time_units());
-        match &self.pattern {
-            Pattern::AnyWidth(kind) => found.type_char() == *kind,
-            Pattern::AnyOrder(wanted) => unordered(found) == unordered(wanted),
-            Pattern::Exactly(wanted) => {
-                unordered(found) == unordered(wanted) && order(found) == order(wanted)
+        let is_alike = |found: &TypeStr, wanted: &TypeStr| {
+            (found.kind, found.size, &found.unit) == (wanted.kind, wanted.size, &wanted.unit)
+        };
+        match (dtype, &self.pattern) {
+            (DType::Plain(found), Pattern::AnyWidth(kind)) => found.kind == *kind,
+            (DType::Plain(found), Pattern::AnyOrder(wanted)) => is_alike(found, wanted),
+            (DType::Plain(found), Pattern::Exactly(wanted)) => {
+                is_alike(found, wanted) && found.order() == wanted.order()
+            }
+            (DType::Record(_), Pattern::AnyWidth(_)) => false,
+            // NumPy names a record by its size alone: `V12`, or `void96`.
+            (DType::Record(_), Pattern::AnyOrder(wanted) | Pattern::Exactly(wanted)) => {
+                wanted.kind == 'V' && dtype.bytes() == Some(wanted.size)
             }
         }
     }
 }
 
-/// Single bytes read the same in any order, and NumPy gives a record no order of its own.
+/// NumPy gives a record no order of its own.
 pub fn has_byte_order(dtype: &DType, declared: ByteOrder) -> bool {
     match dtype {
-        DType::Plain(found) => [declared, ByteOrder::NotApplicable].contains(&order(found)),
-        DType::Array(_, element) => has_byte_order(element, declared),
+        DType::Plain(found) => [declared, ByteOrder::NotApplicable].contains(&found.order()),
         DType::Record(fields) => {
             declared == ByteOrder::NotApplicable
-                || fields.iter().all(|field| has_byte_order(&field.dtype, declared))
+                || fields.iter().all(|(field, _)| has_byte_order(field, declared))
         }
-    }
-}
-
-fn order(plain: &TypeStr) -> ByteOrder {
-    let is_bytes = matches!(plain.type_char(), TypeChar::ByteStr | TypeChar::RawData);
-    match plain.endianness() {
-        _ if is_bytes || plain.num_bytes() == Some(1) => ByteOrder::NotApplicable,
-        Endianness::Little => ByteOrder::Little,
-        Endianness::Big => ByteOrder::Big,
-        Endianness::Irrelevant => ByteOrder::NotApplicable,
     }
 }

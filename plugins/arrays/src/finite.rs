@@ -3,16 +3,17 @@
 use std::fs::File;
 use std::io::{self, BufReader, Read};
 
-use npyz::{DType, Endianness, TypeChar, TypeStr};
+use metewand_protocol::ByteOrder;
 
 use crate::array::Array;
+use crate::dtype::{DType, TypeStr};
 
 /// A multiple of every float's width.
 const CHUNK_BYTES: usize = 1 << 16;
 
 pub fn fault(array: &mut Array) -> io::Result<Option<String>> {
     let mut scan = Scan { data: &mut array.data, chunk: vec![0; CHUNK_BYTES] };
-    Ok(scan.elements(&array.dtype, array.count)?.map(str::to_owned))
+    Ok(scan.elements(&array.header.dtype, array.header.count)?.map(str::to_owned))
 }
 
 struct Scan<'a> {
@@ -23,18 +24,17 @@ struct Scan<'a> {
 impl Scan<'_> {
     fn elements(&mut self, dtype: &DType, count: u64) -> io::Result<Option<&'static str>> {
         // The file's size bounds this, and through it every count below.
-        let bytes = count * dtype.num_bytes().unwrap_or(0) as u64;
+        let bytes = count * dtype.bytes().unwrap_or(0);
         match dtype {
             _ if bytes == 0 => Ok(None),
-            DType::Plain(plain) => match plain.type_char() {
-                TypeChar::Float => self.floats(plain, plain.size_field(), bytes),
-                TypeChar::Complex => self.floats(plain, plain.size_field() / 2, bytes),
+            DType::Plain(plain) => match plain.kind {
+                'f' => self.floats(plain, plain.size, bytes),
+                'c' => self.floats(plain, plain.size / 2, bytes),
                 _ => self.data.seek_relative(bytes.cast_signed()).map(|()| None),
             },
-            DType::Array(length, element) => self.elements(element, count * length),
             DType::Record(fields) => (0..count)
                 .flat_map(|_| fields)
-                .find_map(|field| self.elements(&field.dtype, 1).transpose())
+                .find_map(|(dtype, length)| self.elements(dtype, *length).transpose())
                 .transpose(),
         }
     }
@@ -52,8 +52,8 @@ impl Scan<'_> {
             8 => (8, 0x7ff0),
             _ => return Ok(Some("long doubles cannot be checked for `finite`; save as float64")),
         };
-        let [high, low] = match plain.endianness() {
-            Endianness::Big => [0, 1],
+        let [high, low] = match plain.order() {
+            ByteOrder::Big => [0, 1],
             _ => [width - 1, width - 2],
         };
         while bytes > 0 {

@@ -2,6 +2,7 @@
 
 mod array;
 mod data_type;
+mod dtype;
 mod finite;
 
 use std::path::Path;
@@ -11,7 +12,7 @@ use metewand_plugin_api::{Catalog, Error, Finding, Result, Role, Setup, Subject,
 use metewand_protocol::{Decode, FileEntry, Representation};
 use serde::Deserialize;
 
-use array::Array;
+use array::{Array, Header};
 use data_type::{DataType, has_byte_order};
 
 const ANY_LENGTH: i64 = -1;
@@ -54,12 +55,13 @@ impl Arrays {
             Ok(array) => array,
             Err(fault) => return Ok(vec![fault]),
         };
-        let mut faults = declared.map(|declared| against(declared, &array)).unwrap_or_default();
-        if let Some(shape) = self.options.shape.as_ref().filter(|it| !fits(it, &array.shape)) {
-            faults.push(format!("the shape is {:?}, but {shape:?} is required", array.shape));
+        let header = &array.header;
+        let mut faults = declared.map(|declared| against(declared, header)).unwrap_or_default();
+        if let Some(shape) = self.options.shape.as_ref().filter(|it| !fits(it, &header.shape)) {
+            faults.push(format!("the shape is {:?}, but {shape:?} is required", header.shape));
         }
-        if let Some(wanted) = self.options.data_type.as_ref().filter(|it| !it.fits(&array.dtype)) {
-            faults.push(format!("the type is {}, but {wanted} is required", array.dtype.descr()));
+        if let Some(wanted) = self.options.data_type.as_ref().filter(|it| !it.fits(&header.dtype)) {
+            faults.push(format!("the type is {}, but {wanted} is required", header.dtype));
         }
         if self.options.finite {
             faults.extend(finite::fault(&mut array)?);
@@ -101,19 +103,19 @@ fn fits(required: &[i64], shape: &[u64]) -> bool {
 }
 
 /// Where the array differs from what its worker says of it.
-fn against(declared: &Representation, array: &Array) -> Vec<String> {
-    let (mut faults, found) = (Vec::new(), array.dtype.descr());
-    if let Some(shape) = declared.shape.as_ref().filter(|shape| **shape != array.shape) {
-        faults.push(format!("the shape is {:?}, but {shape:?} is declared", array.shape));
+fn against(declared: &Representation, header: &Header) -> Vec<String> {
+    let (mut faults, found) = (Vec::new(), &header.dtype);
+    if let Some(shape) = declared.shape.as_ref().filter(|shape| **shape != header.shape) {
+        faults.push(format!("the shape is {:?}, but {shape:?} is declared", header.shape));
     }
     match declared.data_type.clone().map(DataType::try_from) {
-        Some(Ok(named)) if !named.fits(&array.dtype) => {
+        Some(Ok(named)) if !named.fits(&header.dtype) => {
             faults.push(format!("the type is {found}, but {named} is declared"));
         }
         Some(Err(why)) => faults.push(format!("the declared {why}")),
         _ => {}
     }
-    if let Some(order) = declared.byte_order.filter(|&it| !has_byte_order(&array.dtype, it)) {
+    if let Some(order) = declared.byte_order.filter(|&it| !has_byte_order(&header.dtype, it)) {
         faults.push(format!("the type is {found}, but the byte order `{order}` is declared"));
     }
     faults
