@@ -1,8 +1,10 @@
-//! Plugins that panic or kill the host during a run.
+//! Plugins that panic, kill the host or measure nothing.
 
 use serde_json::json;
 
-use crate::builder::{Bench, Plugins, Running, assert_mentions, column, library, text, wait_until};
+use crate::builder::{
+    Bench, Plugins, Running, assert_has, assert_mentions, column, library, text, wait_until,
+};
 
 fn unruly(name: &str) -> String {
     format!("{{ path = {}, name = '{name}' }}", json!(library("unruly")))
@@ -19,6 +21,17 @@ fn a_launcher_or_transport_that_panics_fails_only_its_own_attempts() {
         assert_eq!(failed["failure"], "plugin_error");
         assert_mentions(text(&failed["reason"]), &[kind, "`panicking`", message]);
         assert_eq!(column(&run.of("good"), "/status"), ["ok"]);
+    }
+}
+
+#[test]
+fn where_memory_cannot_be_measured_its_figure_is_null_and_a_limit_stops_the_run() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let run = bench.run(&format!("implementations.solver.launcher = {}", unruly("unmetered")), 0);
+    assert_has(&run.rows[0], json!({"cpu_time_ns": null, "peak_memory_bytes": null}));
+    for command in ["check", "run"] {
+        let said = bench.start(&[command, "--set", "run.memory=1GiB"]).wait(3).stderr;
+        assert_mentions(&said, &["cannot enforce `memory`", "`unmetered`"]);
     }
 }
 

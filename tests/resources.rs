@@ -1,5 +1,8 @@
 //! CPU time, memory and cores: what is counted, what is limited, and who gets which.
 
+mod machines;
+mod memory;
+
 use std::num::NonZeroUsize;
 
 use serde_json::{Value, json};
@@ -34,8 +37,13 @@ const MEET: &str = "parameters.work = '''
 (pathlib.Path.home() / f'{os.getpid()}.here').touch()
 while len(list(pathlib.Path.home().glob('*.here'))) < 2: time.sleep(.001)'''";
 
-/// Each implementation is a name with its keys, and by default the function `solver`.
 fn run(settings: &str, implementations: &[(&str, &str)], status: i32) -> Run {
+    let bench = write(settings, implementations);
+    bench.finish(bench.start(&["run"]), status)
+}
+
+/// Each implementation is a name with its keys, and by default the function `solver`.
+fn write(settings: &str, implementations: &[(&str, &str)]) -> Bench {
     let bench = Bench::new(Plugins::BuiltIn);
     bench.file("bench.py", SOURCE);
     bench.file("data.txt", "");
@@ -49,7 +57,8 @@ fn run(settings: &str, implementations: &[(&str, &str)], status: i32) -> Run {
         problems.p.evaluator.function = 'bench.py:judge'\n{}",
         implementations.iter().map(table).collect::<String>()
     );
-    bench.run(&manifest, status)
+    bench.write(&manifest);
+    bench
 }
 
 fn figures(run: &Run, name: &str, field: &str, unit: u64) -> Vec<u64> {
@@ -188,6 +197,23 @@ fn more_jobs_than_the_cores_allow_are_refused() {
         assert_mentions(&bench.start(&["run"]).wait(2).stderr, &["jobs", "core"]);
     }
     assert!(bench.journal().is_empty());
+}
+
+#[test]
+fn more_threads_than_there_are_cores_are_refused_where_they_would_run() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let manifest =
+        format!("implementations = {{ few = {{}}, many.run.threads = {} }}", cores() + 1);
+    bench.write(&manifest);
+    for command in ["run", "plan", "check"] {
+        let said = bench.start(&[command]).wait(2).stderr;
+        assert_mentions(&said, &["`many`", &format!("may use {}", cores())]);
+    }
+    assert!(bench.asked("execute").is_empty());
+    bench.start(&["run", "-i", "few"]).wait(0);
+    bench.start(&["plan", "--slurm"]).wait(0);
+    bench.write(&format!("slurm.partition = 'large'\n{manifest}"));
+    bench.start(&["check"]).wait(0);
 }
 
 #[test]

@@ -3,11 +3,12 @@
 use metewand_protocol::Digest;
 
 use super::Reuse;
-use crate::manifest::{Benchmark, Implementation};
+use crate::manifest::{Benchmark, Implementation, Key, Mistake};
 use crate::plan::{Plan, Selection, Share};
 use crate::plugins::Lineup;
 use crate::provision::Pins;
 use crate::record::{Invocation, identity, short_id};
+use crate::system::Seat;
 
 /// What to run, all of it checked.
 #[derive(Clone)]
@@ -58,6 +59,36 @@ impl<'a> Order<'a> {
             place,
             pins,
         }
+    }
+
+    /// Why the selected implementations cannot have their cores on this machine, if so.
+    pub fn lack_of_cores(&self) -> Option<Mistake> {
+        let (benchmark, jobs) = (self.benchmark, self.benchmark.jobs);
+        let all = benchmark.implementations.iter().zip(&self.selection.implementations);
+        let (widest, _) = all.filter(|it| *it.1).max_by_key(|(it, _)| it.settings.threads)?;
+        let (name, threads, cores) = (&widest.name, widest.settings.threads, Seat::most_cores(1));
+        if threads > cores {
+            let has_own = benchmark.document.value["implementations"][name]["run"].get("threads");
+            let table = has_own.map_or(Key::from_iter(["run"]), |_| widest.worker.key.join("run"));
+            let mistake = table.join("threads").mistake(format!(
+                "`{name}` needs {threads} cores, and this process may use {cores}"
+            ));
+            return Some(mistake.hint("lower `threads`, or lift any affinity mask or CPU quota"));
+        }
+        let most = (1..=jobs.min(cores)).rfind(|&jobs| threads <= Seat::most_cores(jobs))?;
+        (most < jobs).then(|| {
+            let needed = jobs.saturating_mul(threads);
+            let message = match needed > cores {
+                true => {
+                    format!("{jobs} jobs need {needed} cores, and this process may use {cores}")
+                }
+                false => {
+                    format!("{jobs} jobs cannot all have the same kinds of core on this processor")
+                }
+            };
+            let mistake = Key::from_iter(["run", "jobs"]).mistake(message);
+            mistake.hint(format!("with `threads = {threads}`, the most is {most}"))
+        })
     }
 
     /// Whether it builds, materializes and measures all that it selects.

@@ -15,10 +15,18 @@ use crate::record::{Failure, Fault, Log, Phase};
 use crate::system::Seat;
 use crate::worker::{Blueprint, Halt, Halted, Place, Worker};
 
+/// What a job's idle workers may hold together. A Slurm task asks for room for this much.
+const IDLE_BYTES: u64 = 512 << 20;
+/// Where no `memory` limit is set, they may hold one part in so many of the job's memory instead.
+const IDLE_PART: u64 = 16;
+
 pub struct Pool<'a> {
     run: &'a Run<'a>,
     pub seat: &'a Seat,
     idle: Vec<Worker<'a>>,
+    most_idle_bytes: u64,
+    /// Whether a worker has been ended because the idle ones held too much memory.
+    pub is_short_of_memory: bool,
     sources: HashMap<&'a Key, Sources>,
     /// Workers that never answered `hello`. Waiting for that once is enough.
     silent: HashMap<Digest, Box<Fault>>,
@@ -37,10 +45,15 @@ impl<'a> Pool<'a> {
         copies: &super::copies::Copies,
     ) -> anyhow::Result<Self> {
         let folder = |purpose| run.scratch.folder(purpose);
+        let has_limit =
+            run.benchmark().implementations.iter().any(|it| it.settings.memory.is_some());
+        let plenty = seat.memory_bytes.filter(|_| !has_limit).unwrap_or(0) / IDLE_PART;
         Ok(Self {
             run,
             seat,
             idle: Vec::new(),
+            most_idle_bytes: IDLE_BYTES.max(plenty),
+            is_short_of_memory: false,
             sources: HashMap::new(),
             silent: HashMap::new(),
             datasets: copies.public_folder.clone(),
@@ -52,6 +65,9 @@ impl<'a> Pool<'a> {
 
     /// An implementation or evaluator that is ready for a request: an idle one, else a new one.
     pub fn take(&mut self, blueprint: &'a Blueprint, logs: &mut Vec<Log>) -> Halted<Worker<'a>> {
+        if blueprint.role() == Role::Implementation {
+            self.make_room_for(blueprint)?;
+        }
         if let Some(position) =
             self.idle.iter().position(|worker| ptr::eq(worker.blueprint, blueprint))
         {
@@ -64,6 +80,31 @@ impl<'a> Pool<'a> {
             results.into_iter().flatten().chain([self.datasets.clone()]).collect(),
             logs,
         )
+    }
+
+    /// Ends the largest idle workers but `next`, until the rest are within their part of the memory.
+    fn make_room_for(&mut self, next: &Blueprint) -> Halted<()> {
+        loop {
+            let others = self
+                .idle
+                .iter_mut()
+                .enumerate()
+                .filter(|(_, it)| !ptr::addr_eq(it.blueprint, next));
+            let (sum, (held, largest)) =
+                others.fold((0, (0, 0)), |(sum, most), (position, worker)| {
+                    (sum + worker.gauge().held, most.max((worker.gauge().held, position)))
+                });
+            if sum <= self.most_idle_bytes {
+                return Ok(());
+            }
+            // The last look may have come before the worker freed its attempt's memory.
+            self.idle[largest].look_at_memory(Phase::Reset)?;
+            if self.idle[largest].gauge().held >= held {
+                self.is_short_of_memory = true;
+                let mut worker = self.idle.swap_remove(largest);
+                self.end(&mut worker, true, &mut Vec::new())?;
+            }
+        }
     }
 
     pub fn start(

@@ -66,6 +66,8 @@ pub struct Queue<'a> {
     /// at their other seeds would distort the share that they solved.
     unsolved: Option<HashSet<String>>,
     goal: Goal,
+    /// Whether each process makes all its attempts on a dataset in one turn, as it may not stay idle.
+    is_one_turn_each: bool,
     tasks: std::vec::IntoIter<Task>,
 }
 
@@ -78,6 +80,7 @@ impl<'a> Queue<'a> {
             open: VecDeque::new(),
             unsolved: None,
             goal,
+            is_one_turn_each: run.keeps_none_idle(),
             tasks: Default::default(),
         }
     }
@@ -85,6 +88,13 @@ impl<'a> Queue<'a> {
     pub fn next(&mut self, job: &mut Job<'a>) -> Halted<Option<Task>> {
         if self.planned.is_none() {
             self.plan(Ground::all(self.run, job)?);
+        }
+        if job.pool.is_short_of_memory && !std::mem::replace(&mut self.is_one_turn_each, true) {
+            // Taking turns would now cost a start, and perhaps a set-up, for each attempt.
+            self.tasks.as_mut_slice().sort_by_key(|task| {
+                let is_single_use = &self.run.is_single_use[task.implementation()];
+                (!is_single_use.load(Ordering::Relaxed)).then_some(task.lane)
+            });
         }
         loop {
             if let Some(task) = self.tasks.next() {
@@ -199,7 +209,7 @@ impl<'a> Queue<'a> {
                     attempts[start..].sort_by_key(|task| task.repetition);
                 }
             }
-            let is_unbroken = self.run.keeps_none_idle() && !is_single_use;
+            let is_unbroken = self.is_one_turn_each && !is_single_use;
             Lane { per_round: if is_unbroken { attempts.len() } else { entries.len() }, attempts }
         };
         let mut lanes: Vec<_> = ground.lanes.iter().enumerate().map(lane).collect();

@@ -1,5 +1,6 @@
 //! Linux's own means: inotify, leases, affinity and `/proc`.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 use std::fs::{self, File};
 use std::io;
@@ -100,20 +101,55 @@ pub fn is_open_for_writing(file: File) -> bool {
     Errno::result(leased) == Err(Errno::EAGAIN)
 }
 
-/// The cores that this process may use, the best for measuring first: whole ones before their
-/// second threads, and core 0, which takes most interrupts, last among its kind.
-pub fn usable_cores() -> Vec<usize> {
-    let allowed = sched_getaffinity(Pid::from_raw(0)).unwrap_or_default();
-    let mut cores: Vec<_> =
-        (0..CpuSet::count()).filter(|&core| allowed.is_set(core) == Ok(true)).collect();
-    cores.sort_by_cached_key(|core| {
-        let siblings = fs::read_to_string(format!(
-            "/sys/devices/system/cpu/cpu{core}/topology/thread_siblings_list"
-        ))
-        .unwrap_or_default();
-        (siblings.trim().split([',', '-']).next() != Some(&core.to_string()), *core == 0)
+/// For each kind of core in the machine, the fastest first, those that this process may use. Whole
+/// cores come before their second threads, and core 0, which takes most interrupts, last of those.
+pub fn cores_by_kind() -> Vec<Vec<usize>> {
+    let read = |path: &str| fs::read_to_string(format!("/sys/devices/{path}")).unwrap_or_default();
+    let mask = sched_getaffinity(Pid::from_raw(0)).unwrap_or_default();
+    let is_allowed = |core: &usize| mask.is_set(*core) == Ok(true);
+    let online = cpu_list(&read("system/cpu/online"));
+    // Intel lists its slower kinds apart. Arm gives each core a capacity, of which 1024 is the most.
+    let slower = ["cpu_atom/cpus", "cpu_lowpower/cpus"].map(|path| cpu_list(&read(path)));
+    let describe = |core: usize| {
+        let list = slower.iter().position(|list| list.contains(&core));
+        // Some low-power cores are listed among the efficient ones, and only lack their L3 cache.
+        let intel = list
+            .map(|it| (it, read(&format!("system/cpu/cpu{core}/cache/index3/level")).is_empty()));
+        let capacity = read(&format!("system/cpu/cpu{core}/cpu_capacity")).trim().parse();
+        (intel, Reverse(capacity.unwrap_or(1024_u32)), core)
+    };
+    let all = (0..CpuSet::count()).filter(|core| is_allowed(core) || online.contains(core));
+    let mut cores: Vec<_> = all.map(describe).collect();
+    cores.sort_unstable();
+    // Cores of one design differ by a few percent in their highest frequency.
+    let mut kinds: Vec<Vec<(_, Reverse<u32>, _)>> = Vec::new();
+    for core in cores {
+        match kinds.last_mut() {
+            Some(kind) if kind[0].0 == core.0 && core.1.0 >= kind[0].1.0 / 10 * 9 => {
+                kind.push(core)
+            }
+            _ => kinds.push(vec![core]),
+        }
+    }
+    let usable = kinds.iter().map(|kind| {
+        let mut cores: Vec<_> = kind.iter().map(|it| it.2).filter(is_allowed).collect();
+        cores.sort_by_cached_key(|&core| {
+            let siblings = read(&format!("system/cpu/cpu{core}/topology/thread_siblings_list"));
+            let earlier = cpu_list(&siblings).into_iter().filter(|it| *it < core && is_allowed(it));
+            (earlier.count(), core == 0)
+        });
+        cores
     });
-    cores
+    usable.collect()
+}
+
+/// The numbers in a list such as `0-3,8`.
+pub fn cpu_list(text: &str) -> Vec<usize> {
+    let ranges = text.trim().split(',').filter_map(|range| {
+        let (first, last) = range.split_once('-').unwrap_or((range, range));
+        Some(first.parse().ok()?..=last.parse::<usize>().ok()?.min(CpuSet::count()))
+    });
+    ranges.flatten().collect()
 }
 
 /// A name in the abstract namespace, which all users share and which ends with its process.
@@ -190,6 +226,24 @@ pub fn processor_in(cpuinfo: &str) -> Option<String> {
 
 pub fn memory_bytes() -> Option<u64> {
     memory_bytes_in(&fs::read_to_string("/proc/meminfo").ok()?)
+}
+
+/// The machine's memory, or the lowest limit of this process's control groups if that is less.
+pub fn memory_allowance() -> Option<u64> {
+    let groups = fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
+    let files =
+        groups.lines().filter_map(|line| match line.split_once(':')?.1.split_once(':')? {
+            ("", group) => Some(("", group, "memory.max")),
+            ("memory", group) => Some(("/memory", group, "memory.limit_in_bytes")),
+            _ => None,
+        });
+    let limits = files.flat_map(|(mount, group, name)| {
+        Path::new(group).ancestors().filter_map(move |group| {
+            let path = format!("/sys/fs/cgroup{mount}{}/{name}", group.display());
+            fs::read_to_string(path).ok()?.trim().parse().ok()
+        })
+    });
+    limits.chain(memory_bytes()).min()
 }
 
 pub fn memory_bytes_in(meminfo: &str) -> Option<u64> {

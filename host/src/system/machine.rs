@@ -11,12 +11,18 @@ use crate::record::Machine;
 
 pub fn machine() -> anyhow::Result<Machine> {
     let names = uname()?;
+    // Times from the slower cores of a processor cannot be compared with those from its fastest.
+    let unusable_kinds = platform::cores_by_kind().iter().take_while(|it| it.is_empty()).count();
+    let processor = platform::processor().map(|name| match unusable_kinds {
+        0 => name,
+        faster => format!("{name} on efficiency cores (tier {})", faster + 1),
+    });
     Ok(Machine {
         hostname: names.nodename().to_string_lossy().into_owned(),
         os: std::env::consts::OS.to_owned(),
         kernel: names.release().to_string_lossy().into_owned(),
         architecture: std::env::consts::ARCH.to_owned(),
-        processor: platform::processor(),
+        processor,
         cores: sysconf(SysconfVar::_NPROCESSORS_ONLN)?.unwrap_or(1).try_into()?,
         memory_bytes: platform::memory_bytes(),
     })

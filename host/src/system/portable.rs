@@ -32,8 +32,12 @@ pub fn is_open_for_writing(_: File) -> bool {
     false
 }
 
-pub fn usable_cores() -> Vec<usize> {
+pub fn cores_by_kind() -> Vec<Vec<usize>> {
     Vec::new()
+}
+
+pub fn memory_allowance() -> Option<u64> {
+    None
 }
 
 pub type Claim = ();

@@ -14,7 +14,7 @@ use crate::manifest::Form;
 use crate::record::{Failure, Fault, Phase};
 
 /// A worker's pipes close a moment before its exit can be seen.
-const EXIT_WAIT: Duration = Duration::from_secs(2);
+pub const EXIT_WAIT: Duration = Duration::from_secs(2);
 
 pub fn explain(
     error: SessionError<Break>,

@@ -16,6 +16,8 @@ const IDLE_CPU_TIME: Duration = Duration::from_micros(500);
 pub struct Gauge {
     /// Loaded since they were last taken.
     pub libraries: Vec<PathBuf>,
+    /// The bytes that the worker held at the last look.
+    pub held: u64,
     /// What it held when it had nothing to carry over, and whether it has loaded code since.
     lean: Option<u64>,
     has_loaded: bool,
@@ -26,6 +28,7 @@ pub struct Gauge {
 
 impl Gauge {
     pub fn note(&mut self, usage: &mut Usage) {
+        self.held = usage.held_memory_bytes.unwrap_or(self.held);
         self.has_loaded |= !usage.new_libraries.is_empty();
         self.libraries.append(&mut usage.new_libraries);
     }

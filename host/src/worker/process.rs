@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
-use anyhow::Context;
+use anyhow::{Context, anyhow};
 use metewand_plugin_api::{Exit, Kind, Launch, Usage, UsageQuery};
 use metewand_protocol::{Capability, FailureCode, Request, Role, Sdk, ShutdownRequest, WorkerId};
 use metewand_runtime::{SessionError, WorkerSession};
@@ -147,8 +147,26 @@ impl<'a> Worker<'a> {
         self.look_for_libraries(Phase::Hello)?;
         if self.blueprint.role() == Role::Implementation {
             self.workspace.keep();
+            self.require_memory_figure()?;
         }
         Ok(hello.sdk)
+    }
+
+    /// Stops the run if the worker has a memory limit that nothing could enforce.
+    fn require_memory_figure(&mut self) -> Halted<()> {
+        let is_measured = self.look_at_memory(Phase::Hello)?.peak_memory_bytes.is_some();
+        // A worker that has just ended has no figure either, and its next request will say so.
+        if is_measured
+            || self.blueprint.memory_limit.is_none()
+            || !matches!(self.child().await_exit(Some(faults::EXIT_WAIT)), Ok(None))
+        {
+            return Ok(());
+        }
+        Err(Halt::Host(anyhow!(
+            "cannot enforce `memory` for `{}`: the launcher `{}` cannot measure its memory on this system. Remove `memory`, or use a launcher and a kernel that report it",
+            self.blueprint.declared.key,
+            self.blueprint.adapters.launcher.about.record.name,
+        )))
     }
 
     /// Its output folder, empty, as a request spells it.
@@ -228,12 +246,16 @@ impl<'a> Worker<'a> {
         })
     }
 
+    /// Between attempts, since it restarts the peak.
+    pub fn look_at_memory(&mut self, phase: Phase) -> Halted<Usage> {
+        let query =
+            UsageQuery { restart_peak: true, memory: true, untimed: true, memory_limit: None };
+        self.usage(phase, query)
+    }
+
     /// Gives whether the process holds too much from before for the new peak to mean anything.
     pub fn restart_peak(&mut self) -> Halted<bool> {
-        let usage = self.usage(
-            Phase::Prepare,
-            UsageQuery { restart_peak: true, memory: true, untimed: true, memory_limit: None },
-        )?;
+        let usage = self.look_at_memory(Phase::Prepare)?;
         Ok(self.gauge().wakes_large(&usage))
     }
 

@@ -7,15 +7,21 @@ use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
 use nix::sys::signal::{Signal, kill};
+use nix::sys::statfs::{PROC_SUPER_MAGIC, fstatfs};
 use nix::time::{ClockId, clock_getcpuclockid};
 use nix::unistd::Pid;
 
 use super::procfs::{self, Memory, read};
+use super::shares::Shares;
 use super::waiting::Waiting;
 use crate::{Usage, UsageQuery};
 
 /// Companions this small beside the largest process, such as a wrapper, are not added to it.
 const NEGLIGIBLE: u64 = 8 << 20;
+/// More process IDs than a machine gives out while one worker starts.
+const PIDS_MEANWHILE: u64 = 4096;
+/// A process has its ID a moment before its parent lists it, so a survey is repeated after this long.
+const BIRTH: Duration = Duration::from_millis(5);
 
 pub struct Meter {
     keeper: Pid,
@@ -25,10 +31,10 @@ pub struct Meter {
     waiting: Waiting,
     /// Ends with the last process ID given out. While that stands, no process has been born.
     load: Option<File>,
-    last_pid: u64,
+    last_pid: Option<u64>,
+    survey_again_at: Option<Instant>,
     peak: u64,
-    /// Shares are slow to add up, so when that was last done, and how long it took.
-    last_shares: (Instant, Duration),
+    shares: Shares,
     libraries: HashSet<PathBuf>,
 }
 
@@ -51,10 +57,11 @@ impl Meter {
             members: Vec::new(),
             reaped: Duration::ZERO,
             waiting: Waiting::new(cores),
-            load: File::open("/proc/loadavg").ok(),
-            last_pid: 0,
+            load: File::open("/proc/loadavg").ok().filter(|load| counts_births(load, keeper)),
+            last_pid: None,
+            survey_again_at: None,
             peak: 0,
-            last_shares: (Instant::now(), Duration::ZERO),
+            shares: Shares::new(),
             libraries: HashSet::new(),
         }
     }
@@ -96,10 +103,13 @@ impl Meter {
             })
         };
         let last_pid = self.load.as_ref().and_then(|load| read(load, procfs::last_pid));
-        if let Some(time) = (last_pid == Some(self.last_pid)).then(|| sum(self)).flatten() {
+        let is_unchanged = last_pid.is_some() && last_pid == self.last_pid;
+        let is_current = is_unchanged && self.survey_again_at.is_none_or(|at| Instant::now() < at);
+        if let Some(time) = is_current.then(|| sum(self)).flatten() {
             return Some(time);
         }
-        self.last_pid = last_pid.unwrap_or(0);
+        self.survey_again_at = (!is_unchanged).then(|| Instant::now() + BIRTH);
+        self.last_pid = last_pid;
         self.survey();
         sum(self).filter(|_| !self.members.is_empty())
     }
@@ -152,14 +162,9 @@ impl Meter {
         }
         let resident = || seen.iter().map(|(_, memory)| memory.resident);
         let (sum, Some(largest)) = (resident().sum::<u64>(), resident().max()) else { return };
-        let (when, cost) = self.last_shares;
-        let is_pressing = query.memory_limit.is_some_and(|limit| sum > limit);
-        let is_due = when.elapsed() >= cost * if is_pressing { 4 } else { 50 };
-        if sum > self.peak && sum - largest > NEGLIGIBLE && is_due {
-            // Forks share pages, which the sum of resident sets would count many times.
-            let start = Instant::now();
-            self.peak = self.peak.max(seen.iter().filter_map(|(pid, _)| share(*pid)).sum());
-            self.last_shares = (Instant::now(), start.elapsed());
+        if sum > self.peak && sum - largest > NEGLIGIBLE {
+            let may_be_over_limit = query.memory_limit.is_some_and(|limit| sum > limit);
+            self.peak = self.peak.max(self.shares.total(&seen, may_be_over_limit));
         }
         usage.peak_memory_bytes = Some(self.peak);
         usage.held_memory_bytes = Some(seen.iter().map(|(_, memory)| memory.anonymous).sum());
@@ -223,8 +228,12 @@ fn family(pid: Pid) -> Option<Family> {
     Some(Family { reaped, tasks, children })
 }
 
-fn share(pid: Pid) -> Option<u64> {
-    read(&File::open(format!("/proc/{pid}/smaps_rollup")).ok()?, procfs::share)
+/// Whether `/proc/loadavg` shows the birth of the keeper, which has just started. Under gVisor it
+/// always ends in 0, and LXCFS and PRoot put a file of their own in its place.
+fn counts_births(load: &File, keeper: u32) -> bool {
+    let recent = u64::from(keeper)..u64::from(keeper) + PIDS_MEANWHILE;
+    fstatfs(load).is_ok_and(|system| system.filesystem_type() == PROC_SUPER_MAGIC)
+        && read(load, procfs::last_pid).is_some_and(|pid| recent.contains(&pid))
 }
 
 /// Paths cross the ABI as JSON, so one that is not UTF-8 cannot be told exactly.

@@ -14,6 +14,8 @@ mod platform;
 mod procfs;
 mod refusal;
 #[cfg(target_os = "linux")]
+mod shares;
+#[cfg(target_os = "linux")]
 mod waiting;
 
 use std::io::{self, ErrorKind, Read, Write};

@@ -47,9 +47,28 @@ pub fn memory(status: &str) -> Option<Memory> {
     })
 }
 
-/// Resident memory, with each shared page divided among its users.
-pub fn share(smaps_rollup: &str) -> Option<u64> {
-    bytes(smaps_rollup, "\nPss:")
+/// A process's resident bytes, as its page tables have them.
+#[derive(Clone, Copy)]
+pub struct Pages {
+    pub resident: u64,
+    pub anonymous: u64,
+    /// With each shared page divided among its users.
+    pub proportional: u64,
+    pub private: u64,
+}
+
+/// Adds up the mappings in `smaps` or `smaps_rollup`. None for a process that has ended.
+pub fn pages(smaps: &str) -> Option<Pages> {
+    let sum = |name| {
+        let lines = smaps.lines().filter(|line| line.starts_with(name));
+        lines.filter_map(|line| bytes(line, ":")).reduce(u64::saturating_add)
+    };
+    Some(Pages {
+        resident: sum("Rss:")?,
+        anonymous: sum("Anonymous:")?,
+        proportional: sum("Pss:")?,
+        private: sum("Private_Clean:")?.saturating_add(sum("Private_Dirty:")?),
+    })
 }
 
 fn bytes(text: &str, name: &str) -> Option<u64> {

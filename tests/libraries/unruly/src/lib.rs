@@ -5,13 +5,14 @@
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use metewand_plugin_api::{
-    Attachment, Catalog, Channel, ChannelDescriptors, Finding, Launch, Launcher, Process, Received,
-    Result, Subject, Transport, Validator, local, pipes,
+    Attachment, Catalog, Channel, ChannelDescriptors, Exit, Finding, Launch, Launcher, Process,
+    ProcessDescriptors, Received, Result, Signal, Subject, Transport, Validator, local, pipes,
 };
 
 fn catalog() -> Catalog {
     Catalog::new("7.8.9")
         .launcher("plain", |_| Ok(Plain))
+        .launcher("unmetered", |_| Ok(Unmetered))
         .launcher("panicking", |_| Ok(Panicking))
         .launcher("stillborn", |_| -> Result<Plain> { panic!("trouble in setup") })
         .transport("panicking", |_| Ok(Panicking))
@@ -26,6 +27,31 @@ struct Plain;
 impl Launcher for Plain {
     fn launch(&self, launch: Launch) -> Result<Box<dyn Process>> {
         local::spawn(launch)
+    }
+}
+
+/// Reports no usage, as where `/proc` tells too little.
+struct Unmetered;
+
+impl Launcher for Unmetered {
+    fn launch(&self, launch: Launch) -> Result<Box<dyn Process>> {
+        Ok(Box::new(WithoutUsage(local::spawn(launch)?)))
+    }
+}
+
+struct WithoutUsage(Box<dyn Process>);
+
+impl Process for WithoutUsage {
+    fn descriptors(&self) -> ProcessDescriptors<'_> {
+        self.0.descriptors()
+    }
+
+    fn signal(&mut self, signal: Signal) -> Result<()> {
+        self.0.signal(signal)
+    }
+
+    fn reap(&mut self) -> Result<Option<Exit>> {
+        self.0.reap()
     }
 }
 
