@@ -1,5 +1,8 @@
 //! `host run --slurm`, against a real Slurm of one node on loopback.
 
+mod options;
+mod queues;
+
 use std::fs;
 use std::net::TcpListener;
 use std::os::unix::fs::PermissionsExt;
@@ -18,6 +21,10 @@ struct Cluster {
 
 impl Cluster {
     fn start() -> Self {
+        Self::with_node("CPUs=2")
+    }
+
+    fn with_node(processors: &str) -> Self {
         let bench = Bench::new(Plugins::BuiltIn);
         let dir = bench.home().join("slurm");
         fs::create_dir_all(dir.join("spool")).unwrap();
@@ -45,8 +52,9 @@ impl Cluster {
             SlurmdSpoolDir={place}/spool
             SlurmctldPidFile={place}/controller.pid
             SlurmdPidFile={place}/node.pid
-            NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=4000
+            NodeName={host} NodeAddr=127.0.0.1 {processors} RealMemory=4000
             PartitionName=main Nodes=ALL Default=YES State=UP
+            PartitionName=other Nodes=ALL State=UP
             "
         );
         fs::write(dir.join("slurm.conf"), configuration).unwrap();
@@ -74,7 +82,12 @@ impl Cluster {
     }
 
     fn metewand(&self, arguments: &str) -> Running {
-        Running::start(self.command(env!("CARGO_BIN_EXE_metewand")).args(arguments.split(' ')))
+        self.metewand_with(&[], arguments)
+    }
+
+    fn metewand_with(&self, variables: &[(&str, &str)], arguments: &str) -> Running {
+        let mut command = self.command(env!("CARGO_BIN_EXE_metewand"));
+        Running::start(command.envs(variables.iter().copied()).args(arguments.split(' ')))
     }
 
     fn submissions(&self) -> usize {
@@ -96,7 +109,7 @@ impl Cluster {
 
 impl Drop for Cluster {
     fn drop(&mut self) {
-        self.says("scancel", "--partition=main");
+        self.says("scancel", "--me");
         if !std::thread::panicking() {
             self.await_empty_queue();
         }

@@ -10,6 +10,7 @@ use crate::manifest::{Benchmark, WrongManifest};
 use crate::plan::{Plan, Selection};
 use crate::plugins::Lineup;
 use crate::run::{self, Order};
+use crate::slurm::Request;
 use crate::store::Store;
 use crate::terminal::{self, Progress};
 
@@ -56,6 +57,11 @@ impl Check {
                 !known.iter().any(|key| key.parts().starts_with(found.key.parts()))
             }),
         );
+        // A benchmark for a cluster is checked on a login node, whose cores do not matter.
+        mistakes.extend(match benchmark.document.value.get("slurm") {
+            Some(_) => Request::mistakes(&benchmark),
+            None => Vec::from_iter(order.lack_of_cores()),
+        });
         benchmark.document.refuse_any(mistakes)?;
         let attempts = plan.attempts(selection) as u64;
         let text = || {

@@ -10,6 +10,7 @@ use super::options::{ManifestOptions, OutputDir};
 use crate::plan::{Plan, Selection, Shard};
 use crate::plugins::Lineup;
 use crate::run::{Order, Reuse};
+use crate::slurm::Request;
 
 #[derive(Args)]
 pub struct OrderOptions {
@@ -51,9 +52,6 @@ impl OrderOptions {
             let message = "there is nothing to run: no implementation meets a problem on a dataset\nCheck the lists `datasets` and `problems`, and -d, -p and -i.";
             return Err(WrongUsage(message.to_owned()).into());
         }
-        benchmark
-            .document
-            .refuse_any(Vec::from_iter(benchmark.overcrowding().filter(|_| !self.slurm)))?;
         let share = self.shard.map(|shard| shard.of(plan.work(selection)));
         let order = Order {
             reuse: match benchmark.reuse {
@@ -67,9 +65,13 @@ impl OrderOptions {
             overrides: self.manifest.set.iter().map(|set| set.text.clone()).collect(),
             git_commit: crate::system::git_commit(&benchmark.dir),
             share: share.as_ref(),
-            place: self.slurm.then(|| benchmark.slurm.place()),
+            place: self.slurm.then(|| Request::new(benchmark).place()),
             ..Order::new(benchmark, plan, selection, lineup)
         };
+        benchmark.document.refuse_any(match self.slurm {
+            true => Request::mistakes(benchmark),
+            false => Vec::from_iter(order.lack_of_cores()),
+        })?;
         work(&order, &self.output_dir.beside(&self.manifest.path))
     }
 }

@@ -4,110 +4,108 @@ use std::collections::BTreeSet;
 use std::process::{Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use nix::unistd::getuid;
+use serde::{Deserialize, Serialize};
 
-use super::answers;
+use super::options::{self, RESERVED};
 use super::submission::Submission;
-use crate::manifest::Benchmark;
+use super::{Request, answers};
 
-/// For the host, the evaluator and the idle workers, beside the implementations' own limit.
-const HEADROOM_MIB: u64 = 1024;
 /// Slurm's own default.
 const MAX_ARRAY_SIZE: usize = 1001;
 
-/// The options of `sbatch` that follow from the manifest.
-pub struct Request(Vec<String>);
+/// Whose queue holds a job. Any other queue would show the job as ended.
+#[derive(Clone, Deserialize, Serialize)]
+pub struct Queue {
+    user: u32,
+    /// The submitter's own cluster.
+    origin: Option<String>,
+    /// The clusters that may have the job in its place, separated by commas.
+    pub clusters: Option<String>,
+}
 
-impl Request {
-    pub fn new(benchmark: &Benchmark) -> Result<Self> {
-        let (slurm, jobs) = (&benchmark.slurm, benchmark.jobs);
-        if let Some(implementation) = benchmark
-            .implementations
-            .iter()
-            .find(|implementation| implementation.settings.takes_all_cores)
-        {
-            let mistake = implementation
-                .worker
-                .key
-                .mistake("with `threads = \"all\"`, a task cannot say how many cores it needs")
-                .in_name();
-            return Err(benchmark
-                .document
-                .refuse(&mistake.hint("give `threads` as a number"))
-                .into());
-        }
-        let memory: Option<Vec<_>> = benchmark
-            .implementations
-            .iter()
-            .map(|implementation| implementation.settings.memory)
-            .collect();
-        let memory = memory
-            .and_then(|limits| limits.into_iter().max())
-            .map(|most| format!("{}M", (most.div_ceil(1 << 20) + HEADROOM_MIB) * jobs as u64));
-        let cores = Some((jobs * benchmark.most_threads()).to_string());
-        let options = [
-            ("partition", &slurm.partition),
-            ("account", &slurm.account),
-            ("time", &slurm.time),
-            ("cpus-per-task", &cores),
-            ("mem", &memory),
-        ];
-        let given = options
-            .into_iter()
-            .filter_map(|(name, value)| Some(format!("--{name}={}", value.as_ref()?)));
-        Ok(Self(
-            ["--nodes=1".to_owned(), "--ntasks=1".to_owned()]
-                .into_iter()
-                .chain(given)
-                .chain(slurm.sbatch.iter().cloned())
-                .collect(),
-        ))
+impl Queue {
+    /// The queue that `request` goes to, and the most tasks that it takes in one array.
+    pub fn of(request: &Request) -> Result<(Self, usize)> {
+        let own = configuration(None)?;
+        let named = request.clusters().into_iter().flat_map(|names| names.split(','));
+        let others = named.filter_map(|name| answers::most_tasks(&configuration(Some(name)).ok()?));
+        let most_tasks = others.min().or(answers::most_tasks(&own)).unwrap_or(MAX_ARRAY_SIZE);
+        let queue = Self {
+            user: getuid().as_raw(),
+            origin: answers::cluster_name(&own),
+            clusters: request.clusters().map(str::to_owned),
+        };
+        Ok((queue, most_tasks.max(1)))
     }
 
-    /// Has Slurm judge the request before anything is made or recorded for it.
-    pub fn try_out(&self) -> Result<()> {
-        output_of(Command::new("sbatch").args(&self.0).args(["--test-only", "--wrap=true"]))
-            .map(drop)
+    /// The caller's own queue.
+    pub fn at_hand() -> Self {
+        Self { user: getuid().as_raw(), origin: None, clusters: None }
     }
 
-    /// Gives the job's ID.
-    pub fn submit(&self, submission: &Submission) -> Result<String> {
-        let mut sbatch = Command::new("sbatch");
-        sbatch
-            .args(&self.0)
-            .args(["--parsable", "--open-mode=append", "--output=%a.log"])
-            .current_dir(&submission.dir);
-        sbatch
-            .arg(format!("--job-name={}", submission.job_name()))
-            .arg(format!("--array=0-{}", submission.tasks() - 1));
-        let id = output_of(sbatch.arg(format!("--wrap={}", submission.task_command())))?;
-        Ok(answers::job_id(&id).to_owned())
+    /// The tasks that wait or run. They are found by name: that is known before the submission, so
+    /// a submitter that dies right after it loses nothing, and unlike an ID it is never used again.
+    pub fn tasks(&self, job_name: &str) -> Result<BTreeSet<usize>> {
+        // Under `PrivateData=jobs`, another user's jobs are left out without a word.
+        ensure!(
+            self.user == getuid().as_raw(),
+            "they belong to the user with the ID {}",
+            self.user
+        );
+        // Clusters often share their file system. `--clusters` needs slurmdbd, which not all have.
+        let is_elsewhere = self.clusters.is_none()
+            && self.origin.is_some()
+            && self.origin != answers::cluster_name(&configuration(None)?);
+        let clusters = if is_elsewhere { &self.origin } else { &self.clusters };
+        let mut squeue = without(Command::new("squeue"), is_query_default);
+        squeue.args(["--noheader", "--all", "--array", "--format=%K"]);
+        squeue.args([format!("--user={}", self.user), format!("--name={job_name}")]);
+        squeue.args(clusters.iter().map(|names| format!("--clusters={names}")));
+        answers::tasks(&output_of(&mut squeue)?)
     }
 }
 
-/// The tasks that wait or run. They are found by name, which is known before the submission, so
-/// a submitter that dies right after it loses nothing.
-pub fn queued(job_name: &str) -> Result<BTreeSet<usize>> {
-    let mut squeue = Command::new("squeue");
-    // The caller's own defaults could hide a task, which would then be taken for ended.
-    for (name, _) in
-        std::env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("SQUEUE_"))
-    {
-        squeue.env_remove(name);
-    }
-    let listing = output_of(squeue.args([
-        "--noheader",
-        "--all",
-        "--array",
-        "--format=%K",
-        &format!("--user={}", nix::unistd::getuid()),
-        &format!("--name={job_name}"),
-    ]))?;
-    answers::tasks(&listing)
+/// Has Slurm judge the request before anything is made or recorded for it.
+pub fn try_out(request: &Request) -> Result<()> {
+    output_of(sbatch().args(["--test-only", "--wrap=true"]).args(&request.arguments)).map(drop)
 }
 
-pub fn max_array_size() -> Result<usize> {
-    let configuration = output_of(Command::new("scontrol").args(["show", "config"]))?;
-    Ok(answers::max_array_size(&configuration).unwrap_or(MAX_ARRAY_SIZE).max(1))
+/// Gives the job's ID, and its cluster if Slurm chose one.
+pub fn submit(request: &Request, submission: &Submission) -> Result<(String, Option<String>)> {
+    let mut sbatch = sbatch();
+    // Slurm expands `%` in the whole path of the log.
+    let folder = submission.dir.to_string_lossy().replace('%', "%%");
+    sbatch.current_dir(&submission.dir).args(["--parsable", "--open-mode=append"]).args([
+        format!("--output={folder}/%a.log"),
+        format!("--job-name={}", submission.job_name()),
+        format!("--array=0-{}", submission.tasks() - 1),
+        format!("--wrap={}", submission.task_command()),
+    ]);
+    Ok(answers::job(&output_of(sbatch.args(&request.arguments))?))
+}
+
+fn sbatch() -> Command {
+    // The last lines of a task's log must include its errors.
+    let is_ours = |name: String| RESERVED.contains(&name.as_str()) || name == "error";
+    without(Command::new("sbatch"), |variable| options::of_variable(variable).is_some_and(is_ours))
+}
+
+fn configuration(cluster: Option<&str>) -> Result<String> {
+    let mut scontrol = without(Command::new("scontrol"), is_query_default);
+    output_of(scontrol.args(cluster.map(|it| format!("--clusters={it}"))).args(["show", "config"]))
+}
+
+/// The caller's own defaults could hide a task, which would then be taken for ended.
+fn is_query_default(variable: &str) -> bool {
+    variable.starts_with("SQUEUE_") || variable == "SLURM_CLUSTERS"
+}
+
+fn without(mut command: Command, is_unwanted: impl Fn(&str) -> bool) -> Command {
+    for (name, _) in std::env::vars_os().filter(|(name, _)| is_unwanted(&name.to_string_lossy())) {
+        command.env_remove(name);
+    }
+    command
 }
 
 fn output_of(command: &mut Command) -> Result<String> {

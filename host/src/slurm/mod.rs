@@ -6,6 +6,8 @@
 
 mod answers;
 mod client;
+mod options;
+mod request;
 mod submission;
 pub mod task;
 
@@ -18,7 +20,8 @@ use crate::run::{self, Interrupted, Observer, Order};
 use crate::store::Store;
 use crate::system::Signals;
 use crate::terminal::{Watch, say, warn};
-use client::Request;
+use client::Queue;
+pub use request::Request;
 pub use submission::Pending;
 use submission::Submission;
 
@@ -33,7 +36,7 @@ pub fn run(
     detach: bool,
     observers: &mut [&mut (dyn Observer + Send)],
 ) -> Result<bool> {
-    let request = Request::new(order.benchmark)?;
+    let request = Request::new(order.benchmark);
     let was_submitted = has_submission(store.dir());
     let pending = collect(store)?;
     if let Some(pending) = &pending {
@@ -48,15 +51,19 @@ pub fn run(
     let order = order.continuing(store, was_submitted)?;
     order.protect_costly_attempts(store)?;
     let order = &Order { retries: pending.is_none(), ..order };
-    request.try_out()?;
+    client::try_out(&request)?;
     store.mark()?;
     let submit = |dispatch: run::Dispatch| {
-        let shares = Share::deal(
-            dispatch.work.clone(),
-            order.benchmark.slurm.shards.min(client::max_array_size()?),
-        );
-        let submission = Submission::write(order, store, dispatch, &shares)?;
-        let job = request.submit(&submission).inspect_err(|_| _ = submission.remove())?;
+        let (queue, most_tasks) = Queue::of(&request)?;
+        let shares =
+            Share::deal(dispatch.work.clone(), order.benchmark.slurm.shards.min(most_tasks));
+        let mut submission = Submission::write(order, store, dispatch, &shares, queue)?;
+        let (job, cluster) =
+            client::submit(&request, &submission).inspect_err(|_| _ = submission.remove())?;
+        // The job is in a queue by now, so a failure here must not take the run back.
+        if let Some(Err(error)) = cluster.map(|cluster| submission.move_to(cluster)) {
+            warn(&format!("cannot record the cluster of job {job}: {error:#}"));
+        }
         say(format!(
             "submitted job {job}: {} attempts in {} tasks",
             shares.iter().map(|share| share.count(..)).sum::<u64>(),
@@ -85,7 +92,7 @@ pub fn run(
 /// Merges the tasks that have ended, and gives those that have not. `store` must be writable.
 pub fn collect(store: &Store) -> Result<Option<Pending>> {
     let Some(submission) = Submission::find(store)? else { return Ok(None) };
-    submission.collect(store, Some(&client::queued(&submission.job_name())?))
+    submission.collect(store, submission.queued().as_ref())
 }
 
 pub fn has_submission(dir: &std::path::Path) -> bool {
@@ -97,12 +104,9 @@ fn watch(store: &Store) -> Result<()> {
     let (signals, mut shown) = (Signals::install()?, Watch::default());
     let (mut interval, mut asked) = (QUERY_INTERVAL.0, Instant::now());
     loop {
-        // A controller that is away for a while has not lost the jobs.
         let queued = (asked.elapsed() >= interval).then(|| {
             (interval, asked) = ((interval * 3 / 2).min(QUERY_INTERVAL.1), Instant::now());
-            client::queued(&submission.job_name())
-                .inspect_err(|error| warn(&format!("{error:#}")))
-                .ok()
+            submission.queued()
         });
         let Some(pending) = submission.collect(store, queued.flatten().as_ref())? else {
             return Ok(());

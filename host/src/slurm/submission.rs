@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use super::client::Queue;
 use crate::manifest::Benchmark;
 use crate::plan::Share;
 use crate::provision::{Pins, seen_files};
@@ -23,8 +24,6 @@ const HEADER: &str = "submission.json";
 pub const BRIEF: &str = "brief.json";
 /// A store with the payloads and datasets that tasks start from.
 pub const INPUTS: &str = "inputs";
-/// This binary, since a later one may replace it while tasks wait.
-const HOST: &str = "metewand";
 
 pub struct Submission {
     pub dir: PathBuf,
@@ -38,6 +37,8 @@ struct Header {
     made: SystemTime,
     /// The attempts of each task.
     planned: Vec<u64>,
+    #[serde(default = "Queue::at_hand")]
+    queue: Queue,
 }
 
 /// What every task is told.
@@ -68,7 +69,8 @@ pub struct Pending {
     pub tasks: usize,
     pub done: u64,
     pub planned: u64,
-    job_name: String,
+    /// The options of `scancel` that select them.
+    selector: String,
 }
 
 pub fn folder(output_dir: &Path) -> PathBuf {
@@ -90,15 +92,15 @@ impl Submission {
         store: &Store,
         dispatch: Dispatch,
         shares: &[Share],
+        queue: Queue,
     ) -> Result<Self> {
         let dir = folder(&store.dir().canonicalize()?);
-        let write = || -> Result<Header> {
+        let write = || -> Result<Self> {
             // Only an unfinished attempt to submit leaves these.
             if dir.join(INPUTS).exists() {
                 remove_tree(&dir)?;
             }
             store.seed(&dir.join(INPUTS), &dispatch.files, &dispatch.recipes)?;
-            fs::copy(std::env::current_exe()?, dir.join(HOST))?;
             let Dispatch { pins, record, .. } = dispatch;
             let brief = Brief::<&Benchmark> {
                 benchmark: order.benchmark,
@@ -116,14 +118,31 @@ impl Submission {
                 run_id: record.id,
                 made: SystemTime::now(),
                 planned: shares.iter().map(|share| share.count(..)).collect(),
+                queue,
             };
-            fs::write(dir.join(HEADER), serde_json::to_vec(&header)?)?;
-            Ok(header)
+            let submission = Self { dir: dir.clone(), header };
+            // A later binary may replace this one while tasks wait. The copy has the job's name, so
+            // that a task left over from an earlier submission in this folder cannot start it.
+            fs::copy(std::env::current_exe()?, dir.join(submission.job_name()))?;
+            replace(&dir.join(HEADER), &submission.header)?;
+            Ok(submission)
         };
-        Ok(Self {
-            header: write().with_context(|| format!("cannot write {}", dir.display()))?,
-            dir,
-        })
+        write().with_context(|| format!("cannot write {}", dir.display()))
+    }
+
+    /// Records the cluster that has taken the job.
+    pub fn move_to(&mut self, cluster: String) -> Result<()> {
+        self.header.queue.clusters = Some(cluster);
+        replace(&self.dir.join(HEADER), &self.header)
+    }
+
+    /// The tasks that wait or run. None if Slurm cannot say: a controller that is away for a while
+    /// has not lost its jobs.
+    pub fn queued(&self) -> Option<BTreeSet<usize>> {
+        let tasks = self.header.queue.tasks(&self.job_name());
+        tasks
+            .inspect_err(|it| warn(&format!("cannot tell which Slurm tasks have ended: {it:#}")))
+            .ok()
     }
 
     pub fn find(store: &Store) -> Result<Option<Self>> {
@@ -144,7 +163,7 @@ impl Submission {
 
     /// It starts in the submission's folder, so no path of the user's becomes a shell word.
     pub fn task_command(&self) -> String {
-        format!("exec ./{HOST} {} \"$SLURM_ARRAY_TASK_ID\"", super::task::COMMAND)
+        format!("exec ./{} {} \"$SLURM_ARRAY_TASK_ID\"", self.job_name(), super::task::COMMAND)
     }
 
     /// Merges each task that is complete or, if `queued` is known, no longer among those. Once
@@ -154,18 +173,24 @@ impl Submission {
         store: &Store,
         queued: Option<&BTreeSet<usize>>,
     ) -> Result<Option<Pending>> {
+        // NFS remembers for up to a minute that a name was missing, but checks with the server
+        // whenever a folder is opened. An error must not pass for a missing file either.
+        let list = || self.dir.read_dir()?.map(|entry| Ok(entry?.path())).collect::<Result<_>>();
+        let present: BTreeSet<PathBuf> =
+            list().with_context(|| format!("cannot list {}", self.dir.display()))?;
+        let clusters = self.header.queue.clusters.iter().map(|it| format!(" --clusters {it}"));
         let mut pending = Pending {
             tasks: 0,
             done: 0,
             planned: self.header.planned.iter().sum(),
-            job_name: self.job_name(),
+            selector: format!("--name {}{}", self.job_name(), clusters.collect::<String>()),
         };
         let mut ended = Vec::new();
         for (task, planned) in self.header.planned.iter().enumerate() {
             let files = TaskFiles::new(&self.dir, task);
-            if !files.share.exists() {
+            if !present.contains(&files.share) {
                 pending.done += planned;
-            } else if files.complete.exists()
+            } else if present.contains(&files.complete)
                 || queued.is_some_and(|queued| !queued.contains(&task))
             {
                 pending.done += planned;
@@ -213,6 +238,13 @@ fn merge(store: &Store, task: usize, files: &TaskFiles, made: SystemTime) -> Res
     store.absorb(&theirs, Some(&|path| seen_files::as_loaded(Path::new(path), made))).map(drop)
 }
 
+/// A reader on any host finds the old content or the new, never a part.
+pub fn replace(path: &Path, content: &impl Serialize) -> Result<()> {
+    let partial = path.with_added_extension("partial");
+    fs::write(&partial, serde_json::to_vec(content)?)?;
+    Ok(fs::rename(partial, path)?)
+}
+
 pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
     let read = || Ok::<_, anyhow::Error>(serde_json::from_slice(&fs::read(path)?)?);
     read().with_context(|| format!("cannot read {}", path.display()))
@@ -220,10 +252,10 @@ pub fn read<T: DeserializeOwned>(path: &Path) -> Result<T> {
 
 impl std::fmt::Display for Pending {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { tasks, done, planned, job_name } = self;
+        let Self { tasks, done, planned, selector } = self;
         write!(
             f,
-            "{tasks} Slurm tasks are queued or running, with {done} of {planned} attempts made (to cancel them: scancel --name {job_name})"
+            "{tasks} Slurm tasks are queued or running, with {done} of {planned} attempts made (to cancel them: scancel {selector})"
         )
     }
 }

@@ -4,15 +4,16 @@ use std::fs;
 use std::path::PathBuf;
 use std::time::{Duration, Instant};
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 
-use super::submission::{BRIEF, Brief, INPUTS, TaskFiles, read};
+use super::submission::{BRIEF, Brief, INPUTS, TaskFiles, read, replace};
 use crate::manifest::Benchmark;
 use crate::plan::{Plan, Selection, Share};
 use crate::plugins::Lineup;
 use crate::run::{self, Event, Observer, Order};
 use crate::store::{Recorder, Store};
 use crate::terminal::Progress;
+use crate::worker::Secrets;
 
 /// The hidden command's name.
 pub const COMMAND: &str = "slurm-task";
@@ -21,8 +22,13 @@ pub const COMMAND: &str = "slurm-task";
 pub fn run(task: usize) -> Result<()> {
     let dir = std::env::current_dir()?;
     let (files, brief) = (TaskFiles::new(&dir, task), read::<Brief<Benchmark>>(&dir.join(BRIEF))?);
+    // The submitter may be merging the store of a task that was requeued as it ended.
+    if files.complete.exists() {
+        return Ok(());
+    }
     let (benchmark, share) = (&brief.benchmark, read::<Share>(&files.share)?);
     let (selection, lineup) = (Selection::uniform(benchmark, true), Lineup::new(benchmark)?);
+    require_submitted_variables(&brief)?;
     let order = Order {
         share: Some(&share),
         place: Some(brief.place),
@@ -32,6 +38,9 @@ pub fn run(task: usize) -> Result<()> {
         continues: brief.invocation,
         ..Order::new(benchmark, Plan::new(benchmark)?, &selection, &lineup)
     };
+    if let Some(mistake) = order.lack_of_cores() {
+        bail!("{}. Check the arguments in `slurm.sbatch` that concern CPUs", mistake.message);
+    }
     let store = Store::create_from(&dir.join(INPUTS), &files.store)?;
     let mut counter = Counter { file: files.progress, done: 0, written: Instant::now() };
     run::run(
@@ -41,6 +50,20 @@ pub fn run(task: usize) -> Result<()> {
     )?;
     drop(store);
     Ok(fs::write(files.complete, "")?)
+}
+
+/// Slurm, or a site's own scripts, may have changed a variable on the way to the node.
+fn require_submitted_variables(brief: &Brief<Benchmark>) -> Result<()> {
+    let evaluators = brief.benchmark.problems.iter().map(|it| &it.evaluator);
+    for worker in brief.benchmark.implementations.iter().map(|it| &it.worker).chain(evaluators) {
+        let Some(pin) = brief.pins.workers.get(&worker.key.to_string()) else { continue };
+        ensure!(
+            pin.definition.passed == Secrets::fingerprint(worker),
+            "a variable in `{}.pass_env` has another value on this node than it had at the submission. Take it off that list, or keep Slurm from changing it",
+            worker.key
+        );
+    }
+    Ok(())
 }
 
 /// Tells the submitter how far the task has come, since that may not look into its store.
@@ -59,7 +82,8 @@ impl Observer for Counter {
         };
         if self.written.elapsed() >= Duration::from_secs(1) {
             self.written = Instant::now();
-            fs::write(&self.file, self.done.to_string())?;
+            // The count is only for show, so a hitch of the file system must not end the task.
+            let _ = replace(&self.file, &self.done);
         }
         Ok(())
     }

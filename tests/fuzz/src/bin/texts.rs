@@ -36,7 +36,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     as_proc(text);
     as_requirements(bytes, text);
     as_script(text);
-    let _ = (answers::job_id(text), answers::tasks(text), answers::max_array_size(text));
+    let _ = (answers::job(text), answers::tasks(text), answers::most_tasks(text));
     let _ = text.parse().map(|shard: share::Shard| shard.of(vec![vec![(0, 0), (1, 0), (0, 1)]]));
     assert!(text.parse::<Digest>().iter().all(|digest| digest.to_string() == text));
     assert!(text.parse::<RelativePath>().iter().all(|path| {
@@ -45,9 +45,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
 });
 
 fn as_proc(text: &str) {
-    let _ = (procfs::memory(text), procfs::share(text), procfs::reaped_and_threads(text));
+    let _ = (procfs::memory(text), procfs::pages(text), procfs::reaped_and_threads(text));
     let _ = (procfs::schedule(text), procfs::last_pid(text));
-    let _ = (linux::processor_in(text), linux::memory_bytes_in(text));
+    let _ = (linux::processor_in(text), linux::memory_bytes_in(text), linux::cpu_list(text));
     assert!(procfs::libraries(text).iter().all(|path| path.is_absolute()));
     procfs::each_pid(text.as_bytes(), |pid| assert!(pid.as_raw() > 0));
     let named = format!("1 ({text}) S 1 1 1 0 -1 0 0 0 0 0 0 0 60 40 20 0 3 0\n");
