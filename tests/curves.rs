@@ -61,8 +61,10 @@ fn numbers(rows: &[Value], pointer: &str) -> Vec<u64> {
 /// The rows must be one attempt's points in order, with these losses and this end.
 #[track_caller]
 fn assert_curve(rows: &[Value], losses: Value, stop_reason: &str) {
-    let loss = |row: &Value| row["metrics"]["loss"].clone();
-    assert_eq!(rows.iter().map(loss).collect::<Value>(), losses, "{rows:#?}");
+    let as_float = |value: &Value| value.as_f64().map_or(value.clone(), Value::from);
+    let loss = |row: &Value| as_float(&row["metrics"]["loss"]);
+    let losses: Vec<_> = losses.as_array().unwrap().iter().map(as_float).collect();
+    assert_eq!(rows.iter().map(loss).collect::<Vec<_>>(), losses, "{rows:#?}");
     for (point, row) in rows.iter().enumerate() {
         assert_has(
             row,

@@ -6,7 +6,7 @@ use crate::builder::{Bench, Plugins, assert_has, assert_mentions, column, text};
 
 const ROLES: &str = "
 datasets.d = { function = 'bench.py:make', parameters.n = 3 }
-problems.p = { evaluator.function = 'bench.py:judge', parameters.offset = 2 }
+problems.p.evaluator.function = 'bench.py:judge'
 ";
 
 fn bench_with(source: &str) -> Bench {
@@ -65,7 +65,6 @@ fn a_function_that_does_not_fit_is_told_why_and_the_others_go_on() {
 def good(): return {'a': 1}
 def unknown(ys): ...
 def twice(offset): ...
-def misspelt(step_size=1): ...
 def bare(): return 3
 def silent(): pass
 def barren(): yield from ()
@@ -78,7 +77,6 @@ def judge(a): return {'a': a}
     let reasons = [
         ("unknown", &["`ys`", "not on offer", "`xs`", "`offset`", "`seed`"][..]),
         ("twice", &["`offset`", "the problem's parameters", "the implementation's parameters"]),
-        ("misspelt", &["`stepsize`", "did you mean `step_size`"]),
         ("bare", &["`bare` gave", "int", "dict"]),
         ("silent", &["`silent` gave None"]),
         ("barren", &["`barren` ended without yielding"]),
@@ -89,7 +87,7 @@ def judge(a): return {'a': a}
     let run = bench.run(
         &format!(
             "{ROLES}{}{}implementations.twice.parameters.offset = 1
-            implementations.misspelt.parameters.stepsize = 1",
+            problems.p.parameters.offset = 2",
             solvers(&["good"]),
             solvers(&reasons.map(|(name, _)| name))
         ),

@@ -13,7 +13,7 @@ fn run(implementations: &str, status: i32) -> (Bench, Run) {
     bench.file(
         "judge.py",
         "
-def judge(stdout, out=None, deep=None):
+def judge(stdout, k, out=None, deep=None):
     return {'stdout': stdout.read_text(), 'out': out and out.read_text(), 'deep': deep and (deep / 'f').read_text()}",
     );
     let run = bench.run(
@@ -61,7 +61,6 @@ fn each_way_to_fail_has_its_name() {
         slow = { program = ['sleep', '1000'], run.timeout = '200ms' }
         spoils.program = ['sh', '-c', 'chmod u+w "$0"; echo c >> "$0"', '{dataset}']
         link.program = ['ln', '-s', '{dataset}', '{result}/out']
-        twice = { program = ['echo', '{k}'], parameters.k = 1 }
         setup = { program = ['true'], setup = ['false'] }
         whole.program = ['cat', '{dataset}']"#,
         1,
@@ -73,7 +72,6 @@ fn each_way_to_fail_has_its_name() {
         ("slow", "timeout", "200"),
         ("spoils", "dataset_mutation", "input.txt"),
         ("link", "worker_error", "not a regular file"),
-        ("twice", "worker_error", "`{k}`"),
         ("setup", "worker_error", "false"),
     ] {
         assert_has(&run.of(name)[0], json!({"failure": failure}));

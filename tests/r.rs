@@ -138,7 +138,7 @@ fn round_trip(home: &str, away: &str) -> Value {
 #[test]
 #[ignore = "needs R with Matrix, NumPy and SciPy"]
 fn values_from_python_come_back_from_r() {
-    let matrix = json!([[0, 0.5, 1, 1.5], [2, 2.5, 3, 3.5], [4, 4.5, 5, 5.5]]);
+    let matrix = json!([[0.0, 0.5, 1.0, 1.5], [2.0, 2.5, 3.0, 3.5], [4.0, 4.5, 5.0, 5.5]]);
     assert_eq!(round_trip("py", "R"), json!({"changed": [], "matrix": matrix}));
 }
 
@@ -231,13 +231,11 @@ fn mistakes_are_told_in_the_users_terms() {
         ("bare", "function() 1", "gave a value of class numeric; it must give a named list"),
         ("gap", "function() list(y = c(1L, NA))", "the field `y` holds an NA of type integer"),
         ("date", "function() list(y = Sys.Date())", "class Date, which cannot pass"),
-        ("typo", "function(max_iter = 1) 1", "no parameter `maxiter`; did you mean `max_iter`?"),
         ("endless", "function() endless()", "too "),
         ("lost", "1", "bench.R has no function `lost`"),
     ];
     let source = cases.map(|(name, code, _)| format!("{name} <- {code}\n")).concat();
-    let manifest = implementations(&cases.map(|(name, ..)| name))
-        + "implementations.typo.parameters.maxiter = 5";
+    let manifest = implementations(&cases.map(|(name, ..)| name));
     let (_, run) = run(&source, &manifest, 1);
     for (name, _, message) in cases {
         assert_eq!(run.of(name)[0]["failure"], "worker_error", "{name}");

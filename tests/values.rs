@@ -288,7 +288,7 @@ def judge(X, total, threads, X_is):
         run.repetitions = 3";
     let run = bench.run(&format!("{MANIFEST}{others}"), 1);
     let metrics = json!({
-        "totals": [27_000_000, 90_000], "threads": 1, "writable": false, "loads": 1,
+        "totals": [27e6, 9e4], "threads": 1, "writable": false, "loads": 1,
         "X": {"shape": [300, 300], "data_type": "float64", "byte_order": "little"},
     });
     assert_eq!(column(&[run.of("s"), run.of("t")].concat(), "/metrics"), vec![metrics; 6]);

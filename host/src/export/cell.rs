@@ -2,10 +2,11 @@
 
 use std::fmt::{Display, Write};
 
-use metewand_protocol::json::Object;
+use metewand_protocol::json::{MAX_SAFE_INTEGER, Object};
 use serde::de::IgnoredAny;
 use serde_json::Value;
 
+use crate::manifest::values::non_finite;
 use crate::record::{Nanos, as_float};
 use crate::results::Row;
 
@@ -13,6 +14,8 @@ use crate::results::Row;
 pub enum Kind {
     Boolean,
     Integer,
+    /// Integers of which a float would round some.
+    ExactInteger,
     Float,
     Text,
     /// Lists, or values of several kinds, as text.
@@ -20,11 +23,14 @@ pub enum Kind {
 }
 
 impl Kind {
-    /// The kind that holds both. A float holds every integer of the JSON domain.
+    /// The kind that holds both.
     pub fn join(self, other: Self) -> Self {
         match (self, other) {
             _ if self == other => self,
             (Self::Integer, Self::Float) | (Self::Float, Self::Integer) => Self::Float,
+            (Self::Integer, Self::ExactInteger) | (Self::ExactInteger, Self::Integer) => {
+                Self::ExactInteger
+            }
             _ => Self::Mixed,
         }
     }
@@ -38,7 +44,7 @@ pub enum Cell<'a> {
     Text(&'a str),
     /// A digest, or a word of our own.
     Word(&'a dyn Display),
-    /// A list, or an empty object.
+    /// A list, an empty object, or an integer above the largest signed one.
     Json(&'a Value),
 }
 
@@ -48,19 +54,21 @@ impl<'a> Cell<'a> {
         Some(match value {
             Value::Null => return None,
             Value::Bool(truth) => Self::Boolean(*truth),
-            Value::Number(number) => {
-                number.as_i64().map(Self::Integer).or(number.as_f64().map(Self::Float))?
-            }
+            Value::Number(number) if number.is_f64() => Self::Float(number.as_f64()?),
+            Value::Number(number) => number.as_i64().map_or(Self::Json(value), Self::Integer),
             Value::String(text) => {
                 as_float(value).filter(|_| is_metric).map_or(Self::Text(text), Self::Float)
             }
-            Value::Array(_) | Value::Object(_) => Self::Json(value),
+            Value::Array(_) | Value::Object(_) => {
+                non_finite(value).filter(|_| !is_metric).map_or(Self::Json(value), Self::Float)
+            }
         })
     }
 
     pub fn kind(self) -> Kind {
         match self {
             Self::Boolean(_) => Kind::Boolean,
+            Self::Integer(number) if number.unsigned_abs() > MAX_SAFE_INTEGER => Kind::ExactInteger,
             Self::Integer(_) => Kind::Integer,
             Self::Float(_) => Kind::Float,
             Self::Text(_) | Self::Word(_) => Kind::Text,
@@ -70,7 +78,9 @@ impl<'a> Cell<'a> {
 
     /// Appends it as text. In a mixed column, quotes tell the string `"1"` from the number.
     pub fn spell(self, column: Kind, to: &mut String) -> std::fmt::Result {
-        let is_json = |text| serde_json::from_str::<IgnoredAny>(text).is_ok();
+        let is_json = |text| {
+            serde_json::from_str::<IgnoredAny>(text).is_ok() || as_float(&text.into()).is_some()
+        };
         match self {
             Self::Boolean(truth) => write!(to, "{truth}"),
             Self::Integer(number) => write!(to, "{number}"),

@@ -8,6 +8,7 @@ use metewand_protocol::json::Object;
 use serde_json::Value;
 
 use super::cell::{Cell, FIELDS, Field, Kind, fields};
+use crate::manifest::values::non_finite;
 use crate::results::Row;
 use crate::store::Store;
 
@@ -28,6 +29,8 @@ struct Node {
     kind: Option<Kind>,
     column: usize,
     children: BTreeMap<String, Node>,
+    /// For a parameter: each whole number that it had, and whether as a float.
+    whole_numbers: HashMap<i64, bool>,
 }
 
 impl Columns {
@@ -35,9 +38,10 @@ impl Columns {
         let mut roots: Vec<_> =
             FIELDS.iter().map(|&(_, kind)| Node { kind, ..Node::default() }).collect();
         super::each_row(store, |row| {
-            walk(&mut roots, row, &mut |node, cell| {
-                node.kind = Some(node.kind.map_or(cell.kind(), |kind| kind.join(cell.kind())));
-            });
+            for ((root, field), (name, _)) in roots.iter_mut().zip(fields(row)).zip(FIELDS) {
+                let is_parameter = name.ends_with("_parameters");
+                root.walk_field(field, &mut |node, cell| node.note(cell, is_parameter));
+            }
             Ok(())
         })?;
         let mut found = Vec::new();
@@ -50,31 +54,46 @@ impl Columns {
     /// A cell for each column, or None for a null.
     pub fn cells<'a>(&mut self, row: &'a Row) -> Vec<Option<Cell<'a>>> {
         let mut cells = vec![None; self.list.len()];
-        walk(&mut self.roots, row, &mut |node, cell| cells[node.column] = Some(cell));
+        for (root, field) in self.roots.iter_mut().zip(fields(row)) {
+            root.walk_field(field, &mut |node, cell| cells[node.column] = Some(cell));
+        }
         cells
     }
 }
 
-fn walk<'a>(roots: &mut [Node], row: &'a Row, visit: &mut impl FnMut(&mut Node, Cell<'a>)) {
-    for (root, field) in roots.iter_mut().zip(fields(row)) {
+impl Node {
+    fn note(&mut self, cell: Cell, is_parameter: bool) {
+        let whole = match cell {
+            Cell::Integer(number) => Some((number, false)),
+            Cell::Float(number) if number.fract() == 0.0 => Some((number as i64, true)),
+            _ => None,
+        };
+        // A column of floats would give the configurations `1` and `1.0` the same value.
+        let has_twin = whole.filter(|_| is_parameter).is_some_and(|(number, is_float)| {
+            *self.whole_numbers.entry(number).or_insert(is_float) != is_float
+        });
+        let kind = if has_twin { Kind::Mixed } else { cell.kind() };
+        self.kind = Some(self.kind.map_or(kind, |known| known.join(kind)));
+    }
+
+    fn walk_field<'a>(&mut self, field: Field<'a>, visit: &mut impl FnMut(&mut Node, Cell<'a>)) {
         match field {
-            Field::Plain(Some(cell)) => visit(root, cell),
-            Field::Object(Some(object)) => root.walk_object(object, false, visit),
-            Field::Metrics(Some(object)) => root.walk_object(object, true, visit),
-            Field::Any(Some(value)) => root.walk(value, false, visit),
+            Field::Plain(Some(cell)) => visit(self, cell),
+            Field::Object(Some(object)) => self.walk_object(object, false, visit),
+            Field::Metrics(Some(object)) => self.walk_object(object, true, visit),
+            Field::Any(Some(value)) => self.walk(value, false, visit),
             _ => {}
         }
     }
-}
 
-impl Node {
     fn walk<'a>(
         &mut self,
         value: &'a Value,
         is_metric: bool,
         visit: &mut impl FnMut(&mut Node, Cell<'a>),
     ) {
-        if let Some(object) = value.as_object().filter(|object| !object.is_empty()) {
+        let is_number = !is_metric && non_finite(value).is_some();
+        if let Some(object) = value.as_object().filter(|object| !object.is_empty() && !is_number) {
             self.walk_object(object, is_metric, visit);
         } else if let Some(cell) = Cell::of(value, is_metric) {
             visit(self, cell);

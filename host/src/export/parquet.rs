@@ -43,7 +43,7 @@ pub fn write(store: &Store, to: impl Write + Send) -> Result<()> {
 fn declare(column: &Column) -> Result<TypePtr> {
     let (physical, logical) = match column.kind {
         Kind::Boolean => (Physical::BOOLEAN, None),
-        Kind::Integer => (Physical::INT64, None),
+        Kind::Integer | Kind::ExactInteger => (Physical::INT64, None),
         Kind::Float => (Physical::DOUBLE, None),
         Kind::Text | Kind::Mixed => (Physical::BYTE_ARRAY, Some(LogicalType::String)),
     };
@@ -94,7 +94,9 @@ impl Chunk {
         match (self.kind, cell) {
             (_, None) => {}
             (Kind::Boolean, Some(Cell::Boolean(truth))) => self.booleans.push(truth),
-            (Kind::Integer, Some(Cell::Integer(number))) => self.integers.push(number),
+            (Kind::Integer | Kind::ExactInteger, Some(Cell::Integer(number))) => {
+                self.integers.push(number)
+            }
             (Kind::Float, Some(Cell::Integer(number))) => self.floats.push(number as f64),
             (Kind::Float, Some(Cell::Float(number))) => self.floats.push(number),
             (kind, Some(cell)) => {
@@ -110,7 +112,9 @@ impl Chunk {
         let present = Some(&self.present[..]);
         match self.kind {
             Kind::Boolean => column.typed::<BoolType>().write_batch(&self.booleans, present, None),
-            Kind::Integer => column.typed::<Int64Type>().write_batch(&self.integers, present, None),
+            Kind::Integer | Kind::ExactInteger => {
+                column.typed::<Int64Type>().write_batch(&self.integers, present, None)
+            }
             Kind::Float => column.typed::<DoubleType>().write_batch(&self.floats, present, None),
             Kind::Text | Kind::Mixed => {
                 let (text, mut end) = (ByteArray::from(self.text.into_bytes()), 0);

@@ -7,11 +7,11 @@ use std::str::FromStr;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use metewand_protocol::json;
-use serde_json::{Value, json};
+use serde_json::{Number, Value, json};
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
-use super::{Key, Mistake, WrongManifest};
+use super::{Key, Mistake, WrongManifest, values};
 
 /// More mistakes than these would push the first ones off the screen.
 const MOST_SHOWN: usize = 20;
@@ -73,22 +73,35 @@ impl Document {
         toml: &Spanned<DeValue>,
         mistakes: &mut Vec<Mistake>,
     ) -> Value {
-        let outside = |why: &str| {
-            key.mistake(format!("`{key}` cannot be passed to a worker, as JSON has no such value"))
-                .hint(why)
+        let number = |number: Option<Value>| {
+            let too_large = |hint| key.mistake(format!("`{key}` is out of range")).hint(hint);
+            if is_parameter(&key) {
+                return number
+                    .ok_or_else(|| too_large("it needs over 64 bits; write it as a string"));
+            }
+            // A setting such as `max_steps = 1e6` is the whole number that it equals.
+            let setting = number.filter(|number| !values::is_beyond_protocol(number));
+            setting
+                .and_then(|number| json::to_value(&number).ok())
+                .ok_or_else(|| too_large("it must be a number within ±(2^53 − 1)"))
         };
         let value = match toml.get_ref() {
             DeValue::String(text) => Ok(json!(text)),
             DeValue::Boolean(truth) => Ok(json!(truth)),
-            DeValue::Integer(digits) => i64::from_str_radix(digits.as_str(), digits.radix())
-                .ok()
-                .and_then(|integer| json::to_value(&integer).ok())
-                .ok_or_else(|| outside("beyond ±(2^53 − 1); write it as a string")),
-            DeValue::Float(digits) => f64::from_str(digits.as_str())
-                .ok()
-                .and_then(|float| json::to_value(&float).ok())
-                .ok_or_else(|| outside("not a number within ±(2^53 − 1); write it as a string")),
-            DeValue::Datetime(_) => Err(outside("put the date or time in quotes")),
+            DeValue::Integer(digits) => {
+                let integer = i128::from_str_radix(digits.as_str(), digits.radix()).ok();
+                number(integer.and_then(Number::from_i128).map(Value::Number))
+            }
+            DeValue::Float(digits) => {
+                let fits = |float: &f64| !float.is_infinite() || digits.as_str().ends_with("inf");
+                number(f64::from_str(digits.as_str()).ok().filter(fits).map(values::float))
+            }
+            DeValue::Datetime(_) => Err(key
+                .mistake(format!("`{key}` is a date or a time, which JSON does not have"))
+                .hint("put it in quotes")),
+            DeValue::Table(entries) if is_parameter(&key) && spells_null(entries) => {
+                Ok(Value::Null)
+            }
             DeValue::Array(items) => Ok(items
                 .iter()
                 .enumerate()
@@ -188,6 +201,22 @@ impl Document {
     }
 }
 
+/// Whether `key` is at or within a value that workers get as it was written.
+fn is_parameter(key: &Key) -> bool {
+    let [owner, _, table, rest @ ..] = key.parts() else { return false };
+    ["datasets", "problems", "implementations"].contains(&owner.as_str())
+        && match table.as_str() {
+            "parameters" | "semantics" => !rest.is_empty(),
+            "grid" | "cases" | "curve" => rest.len() > 1,
+            _ => false,
+        }
+}
+
+/// TOML has no null, so a manifest writes `{ null = true }`.
+fn spells_null(table: &DeTable) -> bool {
+    table.len() == 1 && table.get("null").and_then(|it| it.get_ref().as_bool()) == Some(true)
+}
+
 fn render(report: &[Group]) -> WrongManifest {
     WrongManifest(Renderer::styled().render(report))
 }
@@ -206,17 +235,21 @@ impl FromStr for Override {
     fn from_str(text: &str) -> Result<Self, String> {
         let read = |toml: String| Document::parse(Path::new("--set"), &toml);
         // A quoted key may itself hold an equals sign.
-        let (names, value) = text
+        let (name, names, value) = text
             .match_indices('=')
             .find_map(|(at, _)| {
-                Some((read(format!("{} = 0", &text[..at])).ok()?, text[at + 1..].trim()))
+                let name = &text[..at];
+                Some((name, read(format!("{name} = 0")).ok()?, text[at + 1..].trim()))
             })
             .ok_or("expected KEY=VALUE, such as run.repetitions=10")?;
         let key = names.places.into_keys().max_by_key(|key| key.parts().len()).unwrap_or_default();
         let value = match DeValue::parse(value) {
-            Ok(_) => read(format!("value = {value}")).map_err(|_| "JSON has no such value")?.value
-                ["value"]
-                .take(),
+            Ok(_) => {
+                let document = read(format!("{name} = {value}")).map_err(
+                    |_| "this key cannot have that value; to pass text, put it in quotes",
+                )?;
+                key.parts().iter().fold(&document.value, |table, part| &table[part]).clone()
+            }
             Err(_) => json!(value),
         };
         Ok(Self { text: text.to_owned(), key, value })

@@ -4,7 +4,7 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Key, Mistake, plain, syntax};
+use super::{Key, Mistake, plain, shell_syntax, syntax};
 
 #[derive(Clone, Debug, Deserialize, Serialize)]
 #[serde(rename_all = "snake_case")]
@@ -39,6 +39,23 @@ pub struct Program {
     pub arguments: Vec<String>,
     pub exit_codes: Vec<i32>,
     pub setup: Option<Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub stdin: Option<String>,
+}
+
+impl Program {
+    /// Each text in which placeholders are filled in.
+    pub fn templates(&self) -> impl Iterator<Item = &String> {
+        self.arguments.iter().chain(self.setup.iter().flatten()).chain(&self.stdin)
+    }
+
+    /// Each of [`Self::templates`] with its place below the implementation's `key`.
+    pub(super) fn places(&self, key: &Key) -> impl Iterator<Item = (Key, &String)> {
+        let list = |name, count| (0..count).map(move |at| key.join(name).join(at));
+        let keys = list("program", self.arguments.len())
+            .chain(list("setup", self.setup.as_ref().map_or(0, Vec::len)));
+        keys.chain([key.join("stdin")]).zip(self.templates())
+    }
 }
 
 impl Form {
@@ -56,16 +73,22 @@ impl Form {
         dir: &Path,
         written: &syntax::Worker,
         solving: &syntax::Solving,
+        mistakes: &mut Vec<Mistake>,
     ) -> Result<Self, Mistake> {
-        let syntax::Solving { program, exit_codes, setup } = solving;
-        if exit_codes.is_some() && program.is_none() {
-            return Err(key.join("exit_codes").mistake("`exit_codes` needs `program`").in_name());
+        let syntax::Solving { program, stdin, exit_codes, setup } = solving;
+        for (name, is_given) in [("exit_codes", exit_codes.is_some()), ("stdin", stdin.is_some())] {
+            if is_given && program.is_none() {
+                return Err(key.join(name).mistake(format!("`{name}` needs `program`")).in_name());
+            }
         }
+        let mut arguments = |name: &str, words: &[String]| {
+            shell_syntax::arguments(&key.join(name), words, mistakes)
+        };
         let wrong_setup = |hint: &str| {
             key.join("setup").mistake("this `setup` does not fit the implementation").hint(hint)
         };
         match (&written.command, &written.function, program, setup) {
-            (Some(command), None, None, None) => Ok(Self::Command(command.clone())),
+            (Some(command), None, None, None) => Ok(Self::Command(arguments("command", command))),
             (Some(_), None, None, Some(_)) => {
                 Err(wrong_setup("a `command` does its own in `prepare`"))
             }
@@ -88,11 +111,12 @@ impl Form {
             (None, None, Some(_), Some(syntax::Setup::Function(_))) => {
                 Err(wrong_setup("for a `program`, write a list of arguments"))
             }
-            (None, None, Some(arguments), _) => Ok(Self::Program(Program {
-                arguments: arguments.clone(),
+            (None, None, Some(program), _) => Ok(Self::Program(Program {
+                arguments: arguments("program", program),
+                stdin: stdin.clone(),
                 exit_codes: exit_codes.clone().unwrap_or(vec![0]),
                 setup: if let Some(syntax::Setup::Program(setup)) = setup {
-                    Some(setup.clone())
+                    Some(arguments("setup", setup))
                 } else {
                     None
                 },
@@ -117,12 +141,7 @@ impl Form {
             Self::Function { function, setup } => {
                 [function].into_iter().chain(setup).map(|function| function.file.as_str()).collect()
             }
-            Self::Program(program) => program
-                .arguments
-                .iter()
-                .chain(program.setup.iter().flatten())
-                .map(String::as_str)
-                .collect(),
+            Self::Program(program) => program.templates().map(String::as_str).collect(),
         }
     }
 

@@ -10,11 +10,15 @@ mod form;
 mod imports;
 mod mistake;
 mod parameters;
+pub mod placeholders;
 mod plugins;
+mod recipients;
 mod resolve;
 mod settings;
 mod shape;
+mod shell_syntax;
 mod syntax;
+pub mod values;
 mod worker;
 
 use std::path::{Path, PathBuf};
@@ -187,6 +191,7 @@ impl Benchmark {
         document.apply(overrides)?;
         let (syntax, of_shape) = shape::check(&document)?;
         let (benchmark, mut mistakes) = resolve::benchmark(syntax, document)?;
+        recipients::check(&benchmark, &mut mistakes);
         // What is missing only because it was set aside is no mistake of its own.
         mistakes.retain(|mistake| {
             !of_shape.iter().any(|other| other.key.parts().starts_with(mistake.key.parts()))

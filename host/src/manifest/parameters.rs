@@ -1,10 +1,11 @@
 //! `parameters`, `grid` and `cases`, combined into a sequence that is never spelled out in memory.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
-use metewand_protocol::json::Object;
+use metewand_protocol::json::{self, Object};
 use serde_json::Value;
 
+use super::values::Spelled;
 use super::{Key, Mistake, syntax};
 
 #[derive(serde::Deserialize, serde::Serialize)]
@@ -36,7 +37,7 @@ impl ParameterSpace {
                     )),
                 );
             }
-            mistakes.extend(repeats(&key, values.iter().map(Value::to_string)));
+            mistakes.extend(repeats(&key, values.iter().map(|it| Spelled(it).to_string())));
         }
         let cases = cases.unwrap_or_else(|| vec![Object::new()]);
         for (index, case) in cases.iter().enumerate() {
@@ -50,7 +51,7 @@ impl ParameterSpace {
         }
         mistakes.extend(repeats(
             &key.join("cases"),
-            cases.iter().map(|case| Value::from(case.clone()).to_string()),
+            cases.iter().map(|case| Spelled(&case.clone().into()).to_string()),
         ));
         Self { key: key.clone(), fixed, grid: grid.into_iter().collect(), cases }
     }
@@ -73,14 +74,61 @@ impl ParameterSpace {
         parameters
     }
 
+    /// Each value as it was written, with its parameter's name and its place in the manifest.
+    pub fn values(&self) -> impl Iterator<Item = (&str, &Value, Key)> {
+        let fixed = self
+            .fixed
+            .iter()
+            .map(|(name, value)| (name.as_str(), value, self.key.join("parameters").join(name)));
+        let of_grid = self.grid.iter().flat_map(|(name, values)| {
+            let key = self.key.join("grid").join(name);
+            values.iter().enumerate().map(move |(at, value)| (name.as_str(), value, key.join(at)))
+        });
+        let of_cases = self.cases.iter().enumerate().flat_map(|(at, case)| {
+            let key = self.key.join("cases").join(at);
+            case.iter().map(move |(name, value)| (name.as_str(), value, key.join(name)))
+        });
+        fixed.chain(of_grid).chain(of_cases)
+    }
+
     /// Each value that is a string.
     pub fn texts(&self) -> impl Iterator<Item = &str> {
-        let of_grid = self.grid.iter().flat_map(|(_, values)| values);
-        self.fixed
-            .values()
-            .chain(of_grid)
-            .chain(self.cases.iter().flat_map(Object::values))
-            .filter_map(Value::as_str)
+        self.values().filter_map(|(_, value, _)| value.as_str())
+    }
+
+    /// Each parameter's name, with the place where it first stands.
+    pub fn names(&self) -> BTreeMap<&str, Key> {
+        let mut names = BTreeMap::new();
+        names.extend(self.grid.iter().map(|(name, _)| (&**name, self.key.join("grid").join(name))));
+        for (name, _, key) in self.values() {
+            names.entry(name).or_insert(key);
+        }
+        names
+    }
+
+    /// Whether every combination has this parameter, which one of `cases` may lack.
+    pub fn always_has(&self, name: &str) -> bool {
+        let cases = self.cases.iter().filter(|case| case.contains_key(name)).count();
+        self.has(name) && [0, self.cases.len()].contains(&cases)
+    }
+
+    /// The places of entries, such as `1.0` after `1`, that repeat another in the protocol's JSON.
+    pub(super) fn repeats_in_protocol(&self) -> Vec<Key> {
+        let cases = (self.key.join("cases"), self.cases.iter().cloned().map(Value::from).collect());
+        let of_grid = self
+            .grid
+            .iter()
+            .map(|(name, values)| (self.key.join("grid").join(name), values.clone()));
+        let mut repeats = Vec::new();
+        for (key, values) in of_grid.chain([cases]) {
+            let mut seen = HashMap::new();
+            for (at, value) in values.iter().enumerate() {
+                let earlier = json::canonical(value).ok().and_then(|it| seen.insert(it, value));
+                let differs = earlier.is_some_and(|it| it.to_string().ne(&value.to_string()));
+                repeats.extend(differs.then(|| key.join(at)));
+            }
+        }
+        repeats
     }
 
     pub fn has(&self, name: &str) -> bool {

@@ -168,6 +168,8 @@ pub struct Solving {
     /// An unmodified executable, with its arguments. No shell.
     #[schemars(length(min = 1))]
     pub program: Option<Vec<String>>,
+    /// A file for the program's standard input, with placeholders, such as "{dataset}".
+    pub stdin: Option<String>,
     /// The exit statuses with which `program` has succeeded. Default: [0].
     #[schemars(length(min = 1), inner(range(min = 0, max = 255)))]
     pub exit_codes: Option<Vec<i32>>,

@@ -8,7 +8,8 @@ use metewand_protocol::Role;
 
 use super::plugins::Chooser;
 use super::{
-    Environment, Form, Key, Mistake, ParameterSpace, PluginChoice, files, imports, nearest, syntax,
+    Environment, Form, Key, Mistake, ParameterSpace, PluginChoice, files, imports, nearest,
+    placeholders, shell_syntax, syntax,
 };
 
 #[derive(serde::Deserialize, serde::Serialize)]
@@ -53,12 +54,14 @@ impl Worker {
     pub(super) fn new(written: Written, shared: &Shared, mistakes: &mut Vec<Mistake>) -> Self {
         let Written { key, role, worker: written, solving, parameters, timeout } = written;
         let dir = shared.dir;
-        let form = Form::new(&key, dir, &written, &solving).unwrap_or_else(|mistake| {
+        let form = Form::new(&key, dir, &written, &solving, mistakes).unwrap_or_else(|mistake| {
             mistakes.push(mistake);
             Form::Command(Vec::new())
         });
-        let words =
-            form.words().into_iter().chain(written.build.iter().flatten().map(String::as_str));
+        let build = (written.build.as_ref())
+            .map(|words| shell_syntax::arguments(&key.join("build"), words, mistakes));
+        check_no_placeholders(&key, &written, parameters, mistakes);
+        let words = form.words().into_iter().chain(build.iter().flatten().map(String::as_str));
         // A program's parameters become its arguments; any worker's can name a file elsewhere.
         let values = parameters
             .texts()
@@ -110,7 +113,7 @@ impl Worker {
         Self {
             launcher: shared.plugins.launcher(role, &key, written.launcher.as_ref(), mistakes),
             transport: shared.plugins.transport(role, &key, written.transport.as_ref(), mistakes),
-            build: written.build,
+            build,
             env: written.env,
             pass_env: written.pass_env.into_iter().collect(),
             key,
@@ -122,6 +125,22 @@ impl Worker {
             timeout,
         }
     }
+}
+
+fn check_no_placeholders(
+    key: &Key,
+    written: &syntax::Worker,
+    parameters: &ParameterSpace,
+    mistakes: &mut Vec<Mistake>,
+) {
+    let lists = [("command", &written.command), ("build", &written.build)];
+    let words = lists.into_iter().flat_map(|(name, words)| {
+        words.iter().flatten().enumerate().map(move |(at, word)| (key.join(name).join(at), word))
+    });
+    let values = written.env.iter().map(|(name, value)| (key.join("env").join(name), value));
+    mistakes.extend(words.chain(values).filter_map(|(key, text)| {
+        placeholders::check_absent(&key, text, |name| parameters.has(name))
+    }));
 }
 
 fn check_variables(key: &Key, written: &syntax::Worker, mistakes: &mut Vec<Mistake>) {

@@ -64,12 +64,17 @@ impl Ran {
     }
 }
 
-pub fn run(arguments: &[String], stdout: Stdio, exit_codes: &[i32]) -> WorkerResult<Ran> {
+pub fn run(
+    arguments: &[String],
+    stdin: Stdio,
+    stdout: Stdio,
+    exit_codes: &[i32],
+) -> WorkerResult<Ran> {
     let (program, arguments) = arguments
         .split_first()
         .ok_or_else(|| WorkerError::operation_failed("there is no program"))?;
     let mut command = Command::new(program);
-    command.args(arguments).stdin(Stdio::null()).stdout(stdout);
+    command.args(arguments).stdin(stdin).stdout(stdout);
     start_by_fork(&mut command);
     let start = Instant::now();
     let ended = command.spawn().and_then(|mut child| await_child(&mut child));

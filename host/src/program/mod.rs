@@ -2,9 +2,6 @@
 //! hidden command, and it runs the executable once for each attempt.
 
 mod execution;
-mod placeholders;
-
-pub use placeholders::filled;
 
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -15,10 +12,10 @@ use metewand_protocol::*;
 use metewand_runtime::worker_sdk::custom::{Call, Served, serve_inherited};
 use metewand_runtime::worker_sdk::{WorkerError, WorkerResult};
 use serde::{Deserialize, Serialize};
-use serde_json::{Value, json};
+use serde_json::json;
 use walkdir::WalkDir;
 
-use crate::manifest::Program;
+use crate::manifest::{Program, placeholders};
 use crate::system::OutputFolder;
 use execution::Ran;
 
@@ -64,7 +61,11 @@ struct Adapter {
 enum State {
     #[default]
     Idle,
-    Prepared(Vec<String>, File),
+    Prepared {
+        arguments: Vec<String>,
+        stdin: Stdio,
+        stdout: File,
+    },
     Finished(Ran),
 }
 
@@ -72,9 +73,8 @@ impl Served for Adapter {
     const ROLE: Role = Role::Implementation;
 
     fn capabilities(&mut self) -> Vec<Capability> {
-        let always =
-            [Capability::OneShot, Capability::Stepping, Capability::Context, Capability::Arguments];
-        always
+        use Capability::{Arguments, Context, ExactNumbers, OneShot, Stepping};
+        [OneShot, Stepping, Context, Arguments, ExactNumbers]
             .into_iter()
             .chain(self.brief.program.setup.as_ref().map(|_| Capability::Setup))
             .collect()
@@ -84,8 +84,8 @@ impl Served for Adapter {
         match call.method {
             "arguments" => call.answer(|ArgumentsRequest {}| {
                 Ok(ArgumentsResponse {
-                    required: Vec::new(),
-                    setup: self.brief.program.setup.as_deref().map(placeholders::named),
+                    setup: self.brief.program.setup.as_ref().map(placeholders::named),
+                    ..ArgumentsResponse::default()
                 })
             }),
             "setup" => call.answer(|SetupRequest(request)| self.set_up(&request)),
@@ -104,23 +104,30 @@ impl Adapter {
         self.setup.empty()?;
         let arguments =
             self.arguments(&self.brief.program.setup.clone().unwrap_or_default(), request)?;
-        execution::run(&arguments, std::io::stderr().into(), &[0]).map(|_| EmptyResponse {})
+        execution::run(&arguments, Stdio::null(), std::io::stderr().into(), &[0])?;
+        Ok(EmptyResponse {})
     }
 
     fn prepare(&mut self, request: &PrepareRequest) -> WorkerResult<EmptyResponse> {
         self.result.empty()?;
-        self.state = State::Prepared(
-            self.arguments(&self.brief.program.arguments.clone(), request)?,
-            File::create(&self.stdout)?,
-        );
+        let Program { arguments, stdin, .. } = self.brief.program.clone();
+        let stdin = match stdin {
+            Some(template) => open_stdin(&self.arguments(&[template], request)?.concat())?.into(),
+            None => Stdio::null(),
+        };
+        self.state = State::Prepared {
+            arguments: self.arguments(&arguments, request)?,
+            stdin,
+            stdout: File::create(&self.stdout)?,
+        };
         Ok(EmptyResponse {})
     }
 
     fn advance(&mut self) -> WorkerResult<AdvanceResponse> {
-        let State::Prepared(arguments, stdout) = std::mem::take(&mut self.state) else {
+        let State::Prepared { arguments, stdin, stdout } = std::mem::take(&mut self.state) else {
             return Err(out_of_order());
         };
-        let ran = execution::run(&arguments, Stdio::from(stdout), &self.brief.program.exit_codes);
+        let ran = execution::run(&arguments, stdin, stdout.into(), &self.brief.program.exit_codes);
         if ran.is_err() {
             // It will be no result, and may say what went wrong.
             std::io::copy(&mut File::open(&self.stdout)?, &mut std::io::stderr())?;
@@ -195,21 +202,15 @@ impl Adapter {
             context.dataset_manifest.as_deref().unwrap_or_default(),
         )?;
         let built_in = json!({"dataset": dataset, "dataset_dir": request.dataset_dir, "result": self.result.path(), "setup": self.setup.path(), "seed": request.implementation_seed, "threads": self.brief.threads});
-        let sources = [
-            built_in.as_object(),
-            Some(&request.implementation_parameters),
-            Some(&request.problem_parameters),
-            context.control.as_ref(),
-        ];
-        let value_of = |name: &str| {
-            sources.iter().flatten().filter_map(|source| source.get(name)).collect::<Vec<&Value>>()
-        };
-        template
-            .iter()
-            .map(|argument| {
-                placeholders::fill(argument, value_of).map_err(WorkerError::operation_failed)
-            })
-            .collect()
+        let exact: Vec<Object> = (context.exact.iter().flatten())
+            .filter_map(|(_, text)| serde_json::from_str(text.as_str()?).ok())
+            .collect();
+        let sources = [&request.implementation_parameters, &request.problem_parameters];
+        // The manifest's check has made sure that no name has two sources.
+        let sources =
+            exact.iter().chain(sources).chain(&context.control).chain(built_in.as_object());
+        let value_of = |name: &str| sources.clone().find_map(|source| source.get(name));
+        Ok(template.iter().map(|argument| placeholders::fill(argument, value_of)).collect())
     }
 
     /// The file if there is just one, else the folder.
@@ -225,6 +226,18 @@ impl Adapter {
         }
         Ok(self.dataset.iter().map(|(_, path)| path.as_str()).collect())
     }
+}
+
+fn open_stdin(path: &str) -> WorkerResult<File> {
+    let refuse = |why| WorkerError::operation_failed(format!("`stdin` is `{path}`, {why}"));
+    let file =
+        File::open(path).map_err(|error| refuse(format!("which cannot be read: {error}")))?;
+    if file.metadata()?.is_dir() {
+        return Err(refuse(
+            "a folder; name one file, as in \"{dataset_dir}/input.txt\"".to_owned(),
+        ));
+    }
+    Ok(file)
 }
 
 fn move_file(from: &Path, to: &Path, name: &str) -> WorkerResult<FileEntry> {

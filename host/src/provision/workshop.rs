@@ -151,12 +151,13 @@ impl<'a, 'w> Workshop<'a, 'w> {
                         .collect::<Vec<_>>(),
                 )?
             }
-            Form::Program(Program { arguments, exit_codes, setup }) => {
+            Form::Program(Program { arguments, exit_codes, setup, stdin }) => {
                 // One that a parameter names is only known for each attempt.
                 let mut resolve = |words: &Vec<String>| {
                     if words[0].contains('{') { Ok(words.clone()) } else { resolve(words) }
                 };
                 let program = Program {
+                    stdin: stdin.clone(),
                     arguments: resolve(arguments)?,
                     exit_codes: exit_codes.clone(),
                     setup: setup.as_ref().map(resolve).transpose()?,

@@ -16,7 +16,7 @@ pub use call::{Call, Cost, first_call_slack, kinds_differ};
 pub use fault::{Failure, Fault, Phase, noun, one_line};
 pub use point::{Point, Quality, StopReason, StoredResult, as_float, from_float};
 pub use provenance::{Definition, Invocation, Machine, PluginRecord, RunRecord, SeenStamps};
-pub use series::{Budget, Context, Label, Limits, Series};
+pub use series::{Budget, Context, Label, Limits, Parameter, Series};
 pub use tree::{Dataset, Tree, TreeFile, tree_of};
 
 /// The digest of a record's JSON. Fields and map keys have a fixed order, so equal records agree.

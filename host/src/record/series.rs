@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::Nanos;
+use crate::manifest::values::Spelled;
 use crate::manifest::{Ranking, Settings, Timing};
 
 #[derive(Clone, Debug)]
@@ -127,19 +128,27 @@ impl fmt::Display for Label<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(self.0)?;
         for (position, (name, value)) in self.1.iter().enumerate() {
-            write!(f, "{}{name}=", if position == 0 { "[" } else { ", " })?;
-            match value {
-                // Quotes stay wherever the text could be read as another value.
-                Value::String(text) if is_word(text) => f.write_str(text)?,
-                value => write!(f, "{value}")?,
-            }
+            write!(f, "{}{}", if position == 0 { "[" } else { ", " }, Parameter(name, value))?;
         }
         if self.1.is_empty() { Ok(()) } else { f.write_str("]") }
+    }
+}
+
+/// One parameter within a [`Label`]: `step=0.1`.
+pub struct Parameter<'a>(pub &'a str, pub &'a Value);
+
+impl fmt::Display for Parameter<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.1 {
+            // Quotes stay wherever the text could be read as another value.
+            Value::String(text) if is_word(text) => write!(f, "{}={text}", self.0),
+            value => write!(f, "{}={}", self.0, Spelled(value)),
+        }
     }
 }
 
 fn is_word(text: &str) -> bool {
     text.starts_with(char::is_alphabetic)
         && text.chars().all(|c| c.is_alphanumeric() || "_-./".contains(c))
-        && !["true", "false", "null"].contains(&text)
+        && !["true", "false", "null", "inf", "nan"].contains(&text)
 }

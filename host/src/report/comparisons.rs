@@ -1,11 +1,12 @@
 //! As much of the summary as the page has room for.
 
 use anyhow::Result;
+use metewand_protocol::json::Object;
 use serde_json::{Map, Value, json};
 
 use super::budget::{Budget, CURVES, GROUPS, PROFILES, left_out};
 use super::gap::Gap;
-use crate::record::{Label, from_float};
+use crate::record::{Label, Parameter, from_float};
 use crate::results::{self, Contestant, Group, Profile};
 
 /// Nobody reads a longer table, and a browser is slow to draw more lines.
@@ -52,9 +53,9 @@ fn group(group: &Group, budget: Budget) -> Result<Value> {
     Ok(json!({
         "label": table.title,
         "dataset": group.dataset,
-        "dataset_parameters": group.dataset_parameters,
+        "dataset_parameters": parameters(&group.dataset_parameters),
         "problem": group.problem,
-        "problem_parameters": group.problem_parameters,
+        "problem_parameters": parameters(&group.problem_parameters),
         "ranking": group.ranking,
         "conclusion": group.conclusion.sentence,
         "winner": group.conclusion.winner,
@@ -65,11 +66,21 @@ fn group(group: &Group, budget: Budget) -> Result<Value> {
     }))
 }
 
+/// Each parameter's number if it has one, and its text in a label, since JavaScript cannot tell
+/// `1.0` from `1`.
+fn parameters(values: &Object) -> Object {
+    let described = |(name, value): (&String, &Value)| {
+        let text = Parameter(name, value).to_string();
+        (name.clone(), json!({"number": value.as_f64(), "text": text}))
+    };
+    values.iter().map(described).collect()
+}
+
 fn contestant(one: &Contestant, row: Vec<String>) -> Value {
     json!({
         "label": one.label().to_string(),
         "implementation": one.implementation,
-        "implementation_parameters": one.implementation_parameters,
+        "implementation_parameters": parameters(&one.implementation_parameters),
         "row": row,
         "unsolved": one.counts.ranked() - one.solved,
         "diverged": one.diverged,

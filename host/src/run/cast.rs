@@ -230,7 +230,7 @@ impl<'a> Casting<'a, '_> {
             adapters,
             plugins,
             rules: Object::new(),
-            filled: crate::program::filled(declared),
+            filled: manifest::placeholders::filled(declared),
             threads,
             memory_limit: declared.settings.memory,
             is_needed,

@@ -1,15 +1,15 @@
 //! Finds what is wrong with the workers, without executing an implementation.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
-use metewand_protocol::{ArgumentsRequest, Capability};
-
 use super::Run;
+use super::interface::Interface;
 use super::job::Job;
 use super::supply::Supply;
 use crate::manifest::{Form, Key, Mistake};
-use crate::record::{Failure, Fault, Phase};
-use crate::worker::{Blueprint, Halt, Halted};
+use crate::record::{Failure, Fault};
+use crate::worker::{Blueprint, Halted};
 
 /// Whatever takes longer is left for the run to find.
 pub const PATIENCE: Duration = Duration::from_secs(3);
@@ -25,11 +25,26 @@ impl<'a> Run<'a> {
             Some(mistake(&part.declared.parameters.key, part.files.as_ref().err()?))
         });
         mistakes.extend(unfetched);
+        let mut interfaces = HashMap::new();
         for blueprint in cast.workers() {
-            note(job.required_by(blueprint), &blueprint.declared.key, &mut mistakes)?;
+            let key = &blueprint.declared.key;
+            match job.ask(blueprint, Interface::of) {
+                Ok(interface) => drop(interfaces.insert(key, interface)),
+                Err(halt) => {
+                    mistakes.extend(halt.into_outcome()?.fault().map(|it| mistake(key, it)))
+                }
+            }
         }
-        mistakes.extend(job.untaken_semantics()?);
-        self.check_arguments(&mut job, &mut mistakes)?;
+        for implementation in &self.benchmark().implementations {
+            let interface = interfaces.get(&implementation.worker.key);
+            if !implementation.curve.is_empty() && interface.is_some_and(|it| !it.takes_curve) {
+                let key = implementation.worker.key.join("curve");
+                let mistake = key.mistake("the implementation cannot take `curve`").in_name();
+                mistakes.push(mistake.hint("it must offer `fresh_sequence`; or use `grid`"));
+            }
+        }
+        mistakes.extend(job.untaken_values()?);
+        self.check_arguments(&mut job, &interfaces, &mut mistakes)?;
         job.finish()?;
         self.store.commit()?;
         Ok(mistakes)
@@ -37,7 +52,12 @@ impl<'a> Run<'a> {
 
     /// Makes the first instance of each dataset that is a function or fixed, and holds its fields
     /// against the arguments of the functions that will get it.
-    fn check_arguments(&'a self, job: &mut Job<'a>, mistakes: &mut Vec<Mistake>) -> Halted<()> {
+    fn check_arguments(
+        &'a self,
+        job: &mut Job<'a>,
+        interfaces: &HashMap<&Key, Interface>,
+        mistakes: &mut Vec<Mistake>,
+    ) -> Halted<()> {
         let is_function =
             |blueprint: &Blueprint| matches!(blueprint.declared.form, Form::Function { .. });
         let mut supply = Supply::default();
@@ -72,80 +92,22 @@ impl<'a> Run<'a> {
                     continue;
                 }
             };
-            let fields = super::inventory::fields(&posed.public);
+            let evaluator = interfaces.get(&problem.evaluator.declared.key);
             for &position in &comparison.implementations {
-                let (blueprint, declared) = (
-                    &self.cast.implementations[position],
-                    &self.benchmark().implementations[position],
-                );
-                // What a set-up offers is only known once it has run.
-                let Some(required) = job
-                    .required_by(blueprint)
-                    .ok()
-                    .filter(|_| !blueprint.declared.form.has_setup())
-                else {
-                    continue;
-                };
-                let parameters = declared
-                    .parameters
-                    .iter()
-                    .next()
-                    .into_iter()
-                    .flatten()
-                    .chain(declared.curve.first().cloned().unwrap_or_default());
-                let others = parameters
-                    .map(|(name, _)| name)
-                    .chain(comparison.problem_parameters.keys().cloned());
-                let offered: Vec<_> = fields
-                    .iter()
-                    .cloned()
-                    .chain(others)
-                    .chain(["seed", "seed_index", "dataset_dir"].map(str::to_owned))
-                    .collect();
-                for name in required.iter().filter(|name| !offered.contains(name)) {
-                    let why = if problem.declared.hidden.contains(name) {
-                        "the problem hides"
-                    } else {
-                        "is not on offer"
-                    };
-                    let mistake = blueprint
-                        .declared
-                        .key
-                        .mistake(format!("the function asks for `{name}`, which {why}"))
-                        .in_name();
-                    mistakes.push(mistake.hint(format!("it can have `{}`", offered.join("`, `"))));
-                }
+                let declared = &self.benchmark().implementations[position];
+                let Some(solver) = interfaces.get(&declared.worker.key) else { continue };
+                mistakes.extend(solver.as_implementation(
+                    declared,
+                    problem.declared,
+                    &posed.public,
+                ));
+                mistakes.extend(evaluator.into_iter().flat_map(|evaluator| {
+                    evaluator.as_evaluator(problem.declared, &posed.whole, solver)
+                }));
             }
         }
         Ok(())
     }
-}
-
-impl<'a> Job<'a> {
-    /// Starts the worker, and gives the arguments that it cannot do without if it is a function.
-    fn required_by(&mut self, blueprint: &'a Blueprint) -> Halted<Vec<String>> {
-        let mut logs = Vec::new();
-        let mut worker = self.pool.take(blueprint, &mut logs).map_err(|halt| match halt {
-            Halt::Fault(fault) if fault.details.is_none() && !logs.is_empty() => {
-                let logs: String = logs.iter().map(ToString::to_string).collect();
-                Fault { message: Some(format!("{}\n{logs}", fault.reason)), ..*fault }.into()
-            }
-            halt => halt,
-        })?;
-        let answer = worker
-            .offers(Capability::Arguments)
-            .then(|| worker.call(Phase::Hello, &ArgumentsRequest {}))
-            .transpose()?;
-        self.pool.keep(worker, &mut logs)?;
-        Ok(answer.map(|answer| answer.response.required).unwrap_or_default())
-    }
-}
-
-fn note<T>(outcome: Halted<T>, key: &Key, mistakes: &mut Vec<Mistake>) -> Halted<()> {
-    if let Err(halt) = outcome {
-        mistakes.extend(halt.into_outcome()?.fault().map(|fault| mistake(key, fault)));
-    }
-    Ok(())
 }
 
 fn mistake(key: &Key, fault: &Fault) -> Mistake {

@@ -63,14 +63,21 @@ impl<'a> Copies<'a> {
         let altered = [&mut self.public, &mut self.whole]
             .map(|copy| copy.as_mut()?.altered().inspect(|_| *copy = None));
         let Some(what) = altered.into_iter().flatten().next() else { return Ok(()) };
+        let remedy = match role {
+            Role::Implementation => "; have `setup` make a copy to work on",
+            _ => "",
+        };
         let fault = Fault::of(
             role,
             Failure::DatasetMutation,
             phase,
-            format!("altered the dataset: {what}"),
+            format!("altered the dataset: it {what}{remedy}"),
         );
         Err(fault
-            .advice("The dataset is only for reading. To change a file, work on a copy in TMPDIR.")
+            .advice(
+                "The dataset is only for reading. To change a file or write beside it, work on a \
+                 copy: in TMPDIR, or for a `program` one that its `setup` makes in {setup}.",
+            )
             .into())
     }
 }

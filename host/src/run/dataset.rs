@@ -12,6 +12,7 @@ use super::job::Job;
 use super::output::Verifier;
 use super::pool::text;
 use crate::manifest::GENERATED_MANIFEST;
+use crate::manifest::values::{exact, for_protocol};
 use crate::plan::Comparison;
 use crate::record::{Dataset, Fault, Label, Log, Phase, Tree};
 use crate::worker::{Blueprint, Folder, Halted};
@@ -104,10 +105,14 @@ impl<'a> Job<'a> {
         let mut worker = self.pool.start(materializer, vec![source.0.clone()], logs)?;
         let request = MaterializeRequest {
             source_dir: text(&source.0),
-            dataset_parameters: inputs.parameters.clone(),
+            dataset_parameters: for_protocol(inputs.parameters),
             dataset_seed: inputs.seed,
             output_dir: worker.assign_output()?,
-            context: worker.offers(Capability::Context).then_some(inputs.context),
+            context: worker.offers(Capability::Context).then(|| RequestContext {
+                exact: exact([("dataset_parameters", inputs.parameters)])
+                    .filter(|_| worker.offers(Capability::ExactNumbers)),
+                ..inputs.context
+            }),
         };
         let answer = worker
             .call(Phase::Materialize, &request)

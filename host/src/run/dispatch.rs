@@ -24,9 +24,8 @@ impl<'a> Run<'a> {
             self.with_seats(|seats| {
                 let mut jobs =
                     seats.iter().map(|seat| Job::new(self, seat)).collect::<Result<Vec<_>, _>>()?;
-                let mistakes = std::thread::scope(|scope| {
-                    joined(scope.spawn(|| jobs[0].untaken_semantics()))
-                })?;
+                let mistakes =
+                    std::thread::scope(|scope| joined(scope.spawn(|| jobs[0].untaken_values())))?;
                 self.benchmark().document.refuse_any(mistakes).map_err(anyhow::Error::from)?;
                 began()?;
                 self.work(jobs)

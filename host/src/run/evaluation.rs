@@ -6,12 +6,13 @@ use metewand_protocol::{
     Capability, EvaluateRequest, EvaluateResponse, EvaluationVerdict, MetricsEnvelope,
     RequestContext, Role, json::Object,
 };
-use serde_json::Value;
+use serde_json::{Number, Value};
 
 use super::cast::ProblemPart;
 use super::copies::Views;
 use super::output::Verifier;
 use super::pool::text;
+use crate::manifest::values::{exact, for_protocol};
 use crate::manifest::{Form, Ranking, nearest};
 use crate::record::{Context, Failure, Fault, Phase, as_float, from_float, one_line};
 use crate::store::Store;
@@ -40,20 +41,25 @@ impl Judge<'_, '_> {
         result_manifest: &str,
     ) -> Halted<Evaluation> {
         let Self { evaluator, problem, context, store } = self;
+        let semantics = problem.declared.semantics.as_ref();
+        let fields = semantics.map(|semantics| ("problem_semantics", semantics));
+        let fields =
+            fields.into_iter().chain([("problem_parameters", &context.problem_parameters)]);
         let request = EvaluateRequest {
             dataset_dir: views.whole.clone(),
             problem_contract_id: problem.contract.clone(),
-            problem_parameters: context.problem_parameters.clone(),
+            problem_parameters: for_protocol(&context.problem_parameters),
             result_dir: text(result_dir),
             metrics_path: format!("{}/{METRICS}", evaluator.assign_output()?),
             problem_semantics: evaluator
                 .offers(Capability::ProblemSemantics)
-                .then(|| problem.declared.semantics.clone().unwrap_or_default()),
+                .then(|| semantics.map(for_protocol).unwrap_or_default()),
             context: evaluator.offers(Capability::Context).then(|| RequestContext {
                 seed: Some(context.seed),
                 seed_index: context.seed_index.into(),
                 dataset_manifest: Some(views.manifest.clone()),
                 result_manifest: Some(result_manifest.to_owned()),
+                exact: evaluator.offers(Capability::ExactNumbers).then(|| exact(fields)).flatten(),
                 ..Default::default()
             }),
         };
@@ -78,10 +84,16 @@ impl Judge<'_, '_> {
             &problem.plugins.metrics
         };
         let verifier = Verifier { checks: &problem.declared.metrics_checks, validators, store };
-        let mut metrics = widen(
-            verifier.accept::<MetricsEnvelope>(&mut evaluator.output, METRICS)?.envelope.data,
-            wide_metrics,
-        )?;
+        let written = verifier.accept::<MetricsEnvelope>(&mut evaluator.output, METRICS)?;
+        let data =
+            match evaluator.offers(Capability::ExactNumbers) {
+                // The protocol's reader has turned 1.0 into 1.
+                true => serde_json::from_slice::<Value>(&written.bytes)
+                    .map_err(anyhow::Error::from)?["data"]
+                    .take(),
+                false => written.envelope.data.into(),
+            };
+        let mut metrics = widen(data, wide_metrics)?;
         let reason = reason
             .filter(|reason| !reason.trim().is_empty())
             .map(|reason| one_line(&evaluator.blueprint.secrets.hide(&reason)));
@@ -136,16 +148,23 @@ fn ranking_metric(Ranking { metric, .. }: &Ranking, metrics: &Object) -> Halted<
 }
 
 /// Puts the numbers that the protocol's JSON cannot hold in place of their stand-ins.
-fn widen(metrics: Object, wide: Option<Object>) -> Halted<Object> {
-    let mut metrics = Value::Object(metrics);
+fn widen(mut metrics: Value, wide: Option<Object>) -> Halted<Object> {
     for (pointer, spelling) in wide.into_iter().flatten() {
         let place = metrics.pointer_mut(&pointer).filter(|place| place.is_number());
-        let Some((place, value)) =
-            place.zip(spelling.as_str().and_then(|spelling| spelling.parse().ok()))
-        else {
+        let text = spelling.as_str().unwrap_or_default();
+        let Some((place, float)) = place.zip(text.parse().ok()) else {
             return Err(fault(Failure::ProtocolError, format!("gave {spelling} for {pointer:?} in `wide_metrics`, which needs a number in both")).into());
         };
-        *place = from_float(value);
+        let is_integer = text.trim_start_matches('-').bytes().all(|byte| byte.is_ascii_digit());
+        *place = match text.parse().ok().and_then(Number::from_i128) {
+            Some(integer) => integer.into(),
+            None if !is_integer || format!("{float:.0}") == text => from_float(float),
+            None => {
+                let deed = format!("gave an integer of over 64 bits for `{}`", &pointer[1..]);
+                let advice = "Give it as a float, or as text to keep every digit.";
+                return Err(fault(Failure::InvalidOutput, deed).advice(advice).into());
+            }
+        };
     }
     Ok(std::mem::take(metrics.as_object_mut().unwrap_or(&mut Object::new())))
 }

@@ -80,8 +80,9 @@ impl Ground {
                 let shares_setups = run.benchmark().implementations[position].reuse_setup;
                 if shares_setups && dataset.is_ok() && !entries.is_empty() {
                     let named = job.setup_names(&run.cast.implementations[position])?;
+                    let hidden = &run.benchmark().problems[comparison.problem].hidden;
                     for entry in &mut entries {
-                        entry.setup_key = Some(setup::key(&named, &entry.series));
+                        entry.setup_key = Some(setup::key(&named, &entry.series, hidden));
                     }
                 }
                 lanes.extend((!entries.is_empty()).then_some((position, entries)));

@@ -25,14 +25,14 @@ impl Run<'_> {
     /// Gives whether there was anything for `submit`.
     pub(super) fn hand_over(&self, submit: impl FnOnce(Dispatch) -> Result<()>) -> Halted<bool> {
         let unselected = self.take_stock()?.unselected;
-        (self.emit)(Event::Began { run: &self.record, unselected, time_budget: None })?;
         let (mut work, mut recipes) = (Vec::<Work>::new(), Vec::new());
         self.with_seats(|seats| {
             let mut job = Job::new(self, &seats[0])?;
             self.benchmark()
                 .document
-                .refuse_any(job.untaken_semantics()?)
+                .refuse_any(job.untaken_values()?)
                 .map_err(anyhow::Error::from)?;
+            (self.emit)(Event::Began { run: &self.record, unselected, time_budget: None })?;
             for ground in Ground::all(self, &mut job)? {
                 let entries = ground.lanes.iter().flat_map(|(position, entries)| {
                     entries.iter().map(move |entry| (*position, entry))

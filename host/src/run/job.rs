@@ -4,7 +4,7 @@
 use std::ptr;
 use std::time::{Duration, Instant};
 
-use metewand_protocol::{Capability, Role};
+use metewand_protocol::Role;
 
 use super::attempt::Staged;
 use super::copies::Copies;
@@ -13,7 +13,6 @@ use super::pool::Pool;
 use super::queue::{Pass, Task};
 use super::supply::Posed;
 use super::{Event, Run};
-use crate::manifest::Mistake;
 use crate::record::{Attempt, Limits, Outcome, short_id};
 use crate::system::Seat;
 use crate::worker::{Halt, Halted, SetupSpan, Worker};
@@ -35,34 +34,6 @@ impl<'a> Job<'a> {
         let (copies, last_took) =
             (Copies::new(run, seat)?, vec![Duration::MAX; run.cast.implementations.len()]);
         Ok(Self { run, pool: Pool::new(run, seat, &copies)?, copies, pass: None, last_took })
-    }
-
-    /// A mistake for each evaluator that would never see its problem's `semantics`.
-    pub fn untaken_semantics(&mut self) -> Halted<Vec<Mistake>> {
-        let mut mistakes = Vec::new();
-        for problem in
-            self.run.cast.problems.iter().filter(|problem| problem.declared.semantics.is_some())
-        {
-            let evaluator = match self.pool.take(&problem.evaluator, &mut Vec::new()) {
-                Ok(evaluator) => evaluator,
-                // Its attempts will say why it does not start.
-                Err(Halt::Fault(_)) => continue,
-                Err(halt) => return Err(halt),
-            };
-            if !evaluator.offers(Capability::ProblemSemantics) {
-                let mistake = problem
-                    .declared
-                    .parameters
-                    .key
-                    .join("semantics")
-                    .mistake("the evaluator cannot take `semantics`")
-                    .in_name();
-                mistakes.push(mistake.hint("it must offer the capability `problem_semantics`; `parameters` reach any evaluator"));
-            }
-            self.pool.retain(|_| false)?;
-            self.pool.keep(evaluator, &mut Vec::new())?;
-        }
-        Ok(mistakes)
     }
 
     /// Makes the attempt, and with it all others for which its set-up cannot be repeated.
@@ -168,7 +139,7 @@ impl<'a> Job<'a> {
 
     /// Ends the idle workers that must not serve `task` or any attempt after it.
     fn dismiss_workers_before(&mut self, task: &Task) -> Halted<()> {
-        let is_new_pass = self.pass.replace(task.pass) != Some(task.pass);
+        let is_new_pass = self.pass.replace(task.pass).is_some_and(|last| last != task.pass);
         let (cast, keeps_none_idle) = (&self.run.cast, self.run.keeps_none_idle());
         let needed = [
             &cast.implementations[task.implementation()],

@@ -3,29 +3,30 @@
 use std::time::Duration;
 
 use indexmap::IndexMap;
-use metewand_protocol::{ArgumentsRequest, Capability, Digest};
+use metewand_protocol::Digest;
 
 use super::Run;
 use super::ground::Entry;
 use super::job::Job;
 use super::queue::Task;
+use super::signatures::arguments;
 use crate::plan::repetitions_in;
-use crate::record::{Phase, Series, identity};
-use crate::worker::{Blueprint, Halt, Halted, SetupSpan, Worker};
+use crate::record::{Series, identity};
+use crate::worker::{Blueprint, Halted, SetupSpan, Worker};
 
 /// The names that a set-up asks for. None if it takes whatever there is.
 pub type Named = Option<Vec<String>>;
 
-/// Equal for series whose set-ups would be given the same values.
-pub fn key(named: &Named, series: &Series) -> Digest {
+/// Equal for series whose set-ups would be given the same values, and see the same dataset: that
+/// of the series, without what its problem has `hidden`.
+pub fn key(named: &Named, series: &Series, hidden: &[String]) -> Digest {
     let context = &series.context;
+    let dataset = (context.posed_digest, hidden);
     let Some(names) = named else { return identity(&series.id) };
     let values = names.iter().map(|name| {
         match (series.implementation_parameters.get(name), context.problem_parameters.get(name)) {
-            (None, None) if name.starts_with("seed") => {
-                identity(&(context.seed, context.posed_digest))
-            }
-            (None, None) => identity(&context.posed_digest),
+            (None, None) if name.starts_with("seed") => identity(&(context.seed, dataset)),
+            (None, None) => identity(&dataset),
             values => identity(&values),
         }
     });
@@ -66,16 +67,7 @@ pub fn is_the_last(worker: &mut Worker, task: &Task, run: &Run) -> bool {
 }
 
 impl<'a> Job<'a> {
-    /// Asks the worker. If it does not answer, its attempts will say why.
     pub fn setup_names(&mut self, blueprint: &'a Blueprint) -> Halted<Named> {
-        let asked = self.pool.take(blueprint, &mut Vec::new()).and_then(|mut worker| {
-            let answer = worker
-                .offers(Capability::Arguments)
-                .then(|| worker.call(Phase::Prepare, &ArgumentsRequest {}))
-                .transpose()?;
-            self.pool.keep(worker, &mut Vec::new())?;
-            Ok(answer.and_then(|answer| answer.response.setup))
-        });
-        asked.or_else(|halt: Halt| halt.into_outcome().map(|_| None))
+        Ok(self.ask_if_it_starts(blueprint, arguments)?.flatten().and_then(|answer| answer.setup))
     }
 }

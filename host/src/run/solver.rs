@@ -9,6 +9,7 @@ use metewand_protocol::*;
 use super::cast::ProblemPart;
 use super::copies::Views;
 use super::stride::{Stride, Trust, Used, Written};
+use crate::manifest::values::{exact, for_protocol};
 use crate::record::{Failure, Fault, Nanos, Phase, Series, one_line};
 use crate::worker::{Halt, Halted, Timed, Worker};
 
@@ -20,6 +21,14 @@ pub struct Solver<'t, 'a> {
     pub series: &'t Series,
     pub problem: &'t ProblemPart<'a>,
     pub views: &'t Views,
+}
+
+/// The capability through which `worker` would get the values of a `curve`.
+pub fn curve_capability(worker: &Worker) -> Capability {
+    match worker.offers(Capability::Stepping) {
+        true => Capability::Context,
+        false => Capability::FreshSequence,
+    }
 }
 
 impl Solver<'_, '_> {
@@ -78,8 +87,7 @@ impl Solver<'_, '_> {
         calls: Option<u64>,
         spent: Duration,
     ) -> Halted<Duration> {
-        let takes_control =
-            if self.steps() { Capability::Context } else { Capability::FreshSequence };
+        let takes_control = curve_capability(self.worker);
         if control.is_some() && !self.worker.offers(takes_control) {
             let fault = Fault::of(
                 Role::Implementation,
@@ -221,18 +229,29 @@ impl Solver<'_, '_> {
 
     fn preparation(&self, control: Option<&Object>, calls: Option<u64>) -> PrepareRequest {
         let (context, hidden) = (&self.series.context, &self.problem.declared.hidden);
+        let own = &self.series.implementation_parameters;
+        let fields = [
+            ("problem_parameters", &context.problem_parameters),
+            ("implementation_parameters", own),
+        ];
+        let fields = fields.into_iter().chain(control.map(|control| ("control", control)));
         PrepareRequest {
             dataset_dir: self.views.public.clone(),
             problem_contract_id: self.problem.contract.clone(),
-            problem_parameters: context.problem_parameters.clone(),
-            implementation_parameters: self.series.implementation_parameters.clone(),
+            problem_parameters: for_protocol(&context.problem_parameters),
+            implementation_parameters: for_protocol(own),
             implementation_seed: context.seed,
             context: self.worker.offers(Capability::Context).then(|| RequestContext {
                 seed_index: context.seed_index.into(),
                 dataset_manifest: Some(self.views.manifest.clone()),
                 hidden: (!hidden.is_empty()).then(|| hidden.clone()),
-                control: control.cloned(),
+                control: control.map(for_protocol),
                 calls,
+                exact: self
+                    .worker
+                    .offers(Capability::ExactNumbers)
+                    .then(|| exact(fields))
+                    .flatten(),
                 ..Default::default()
             }),
         }

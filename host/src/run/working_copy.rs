@@ -47,7 +47,7 @@ impl WorkingCopy {
         Ok(Self { dataset, dir, entries, watcher, exposed: BTreeSet::new() })
     }
 
-    /// The name of something that was altered. Only what a worker has touched is looked at.
+    /// What was done to the copy, as in "altered `x.npy`". Only what a worker has touched is looked at.
     pub fn altered(&mut self) -> Option<String> {
         let mut touched = self.watcher.touched();
         for index in std::mem::take(&mut self.exposed) {
@@ -68,12 +68,21 @@ impl WorkingCopy {
                 Touch::Written => altered = altered.or(Some((index, touch))),
             }
         }
-        let name = self.entries[altered?.0].path.strip_prefix(&self.dir).unwrap_or(&self.dir);
-        Some(if name.as_os_str().is_empty() {
-            "the list of its files".to_owned()
-        } else {
-            format!("`{}`", name.display())
-        })
+        Some(self.describe(&self.entries[altered?.0]))
+    }
+
+    fn describe(&self, entry: &Entry) -> String {
+        let name = |path: &Path| path.strip_prefix(&self.dir).unwrap_or(path).display().to_string();
+        if entry.digest.is_some() {
+            let verb = if entry.path.exists() { "changed" } else { "removed" };
+            return format!("{verb} `{}`", name(&entry.path));
+        }
+        let known: BTreeSet<_> = self.entries.iter().map(|entry| &entry.path).collect();
+        let found = std::fs::read_dir(&entry.path).into_iter().flatten().flatten();
+        match found.map(|it| it.path()).filter(|path| !known.contains(path)).min() {
+            Some(added) => format!("added `{}`", name(&added)),
+            None => format!("changed the folder `./{}`, or kept a file there", name(&entry.path)),
+        }
     }
 
     fn is_intact(&mut self, index: usize, touch: Touch) -> bool {

@@ -6,17 +6,12 @@ import { look } from "palette";
 const entries = report.groups.flatMap((group) =>
   group.implementations.map((contestant) => ({ ...group, ...contestant, contestant })));
 
-function labelled(name, parameters) {
-  const written = Object.entries(parameters).map(([key, value]) => `${key}=${typeof value === "string" && /^\p{L}[\p{L}\d_./-]*$/u.test(value) && !["true", "false", "null"].includes(value) ? value : JSON.stringify(value)}`);
-  return written.length > 0 ? `${name}[${written.join(", ")}]` : name;
-}
-
 /** The panels of one parameter: one for each dataset and problem, with a line for each implementation. */
 function panelsOf(owner, parameter) {
-  const valueOf = (entry) => entry[`${owner}_parameters`][parameter];
+  const valueOf = (entry) => entry[`${owner}_parameters`][parameter]?.number;
   const name = (entry, part) => {
     const kept = Object.entries(entry[`${part}_parameters`]).filter(([key]) => part !== owner || key !== parameter);
-    return labelled(entry[part], Object.fromEntries(kept));
+    return kept.length > 0 ? `${entry[part]}[${kept.map(([, { text }]) => text).join(", ")}]` : entry[part];
   };
   const having = entries.filter((entry) => typeof valueOf(entry) === "number");
   const panels = d3.groups(having, (entry) => `${name(entry, "dataset")} / ${name(entry, "problem")}`, (entry) => name(entry, "implementation"));

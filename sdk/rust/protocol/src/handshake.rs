@@ -40,6 +40,10 @@ words! {
         WideMetrics = "wide_metrics",
         /// The worker times `advance` itself, and can make several calls in one.
         Batch = "batch",
+        /// A request's `context` may have `exact`.
+        ExactNumbers = "exact_numbers",
+        /// `returns` tells which fields a function gives.
+        Returns = "returns",
     }
 }
 

@@ -41,13 +41,13 @@ pub use message::{Message, Request, encode_failure, encode_request, encode_respo
 pub use path::{PathError, RelativePath};
 pub use request::{
     AdvanceRequest, ArgumentsRequest, CheckApplicabilityRequest, EvaluateRequest, ExecuteRequest,
-    MaterializeRequest, PrepareRequest, RequestContext, ResetRequest, SetupRequest,
+    MaterializeRequest, PrepareRequest, RequestContext, ResetRequest, ReturnsRequest, SetupRequest,
     ShutdownRequest, SnapshotRequest,
 };
 pub use response::{
     AdvanceResponse, Applicability, ArgumentsResponse, CheckApplicabilityResponse, EmptyResponse,
     EvaluateResponse, EvaluationVerdict, ExecuteResponse, ManifestRef, MaterializeResponse,
-    SnapshotResponse,
+    ReturnsResponse, SnapshotResponse,
 };
 pub use shape::{Decode, ShapeError, ShapeFault};
 

@@ -6,8 +6,8 @@ use crate::declare::record;
 use crate::json::{self, Object};
 use crate::{
     AdvanceResponse, ArgumentsResponse, CheckApplicabilityResponse, EmptyResponse,
-    EvaluateResponse, ExecuteResponse, MaterializeResponse, ProblemContractId, Request, ShapeError,
-    SnapshotResponse,
+    EvaluateResponse, ExecuteResponse, MaterializeResponse, ProblemContractId, Request,
+    ReturnsResponse, ShapeError, SnapshotResponse,
 };
 
 record! {
@@ -49,6 +49,9 @@ record! {
     /// Asks a function which names it needs.
     pub struct ArgumentsRequest {}
 
+    /// Asks a function which fields it gives, as far as its source shows.
+    pub struct ReturnsRequest {}
+
     /// What a function may ask for beyond the fields of version 1.
     #[derive(Default)]
     pub struct RequestContext {
@@ -67,6 +70,9 @@ record! {
         control: Object,
         /// The most calls that the next `advance` may make. Only for a worker that offers `batch`.
         calls: u64,
+        /// By name, the JSON text of each field whose numbers the canonical form alters. Only for a
+        /// worker that offers `exact_numbers`.
+        exact: Object,
     }
 
     /// Asks a prepared implementation to solve, and to write into `result_dir`.
@@ -142,6 +148,7 @@ methods! {
     "prepare": PrepareRequest -> EmptyResponse,
     "setup": SetupRequest -> EmptyResponse,
     "arguments": ArgumentsRequest -> ArgumentsResponse,
+    "returns": ReturnsRequest -> ReturnsResponse,
     "advance": AdvanceRequest -> AdvanceResponse,
     "snapshot": SnapshotRequest -> SnapshotResponse,
     "reset": ResetRequest -> EmptyResponse,

@@ -93,12 +93,27 @@ record! {
     }
 
     /// The answer to `arguments`.
+    #[derive(Default)]
     pub struct ArgumentsResponse {
         /// The function's arguments that have no default.
         required: Vec<String>,
     }
     optional {
         /// All that its set-up asks for, if it has one that names them.
+        setup: Vec<String>,
+        /// The arguments of its set-up that have no default.
+        setup_required: Vec<String>,
+        /// All that the function and its set-up name. Without it, they may use any parameter.
+        named: Vec<String>,
+        /// Whether either also takes those of its own parameters that it does not name.
+        takes_more: bool,
+    }
+
+    /// The answer to `returns`. A list is absent where the source does not show it.
+    #[derive(Default)]
+    pub struct ReturnsResponse {}
+    optional {
+        function: Vec<String>,
         setup: Vec<String>,
     }
 }

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 
+from .._canonical import write_bytes
 from .._domain import MAX_SAFE_INTEGER, Any, Object
 from .._envelopes import write_metrics
 from .._errors import Invalid
@@ -10,7 +11,7 @@ from .._server import Handler
 from .failures import Mistake
 from .reading import Fields
 from .worker import FunctionWorker, built_in
-from .writing import spelling
+from .writing import spelling, to_json
 
 
 class Evaluator(FunctionWorker):
@@ -48,7 +49,9 @@ class Evaluator(FunctionWorker):
             write_metrics(request["metrics_path"], {})
             return {"verdict": "invalid", "reason": str(invalid)[:10_000]}
         wide: dict[str, str] = {}
-        write_metrics(request["metrics_path"], _narrow(metrics, "", wide))
+        # Not in canonical form, which would turn 1.0 into 1.
+        envelope = to_json({"data": _narrow(metrics, "", wide), "schema_version": 1})
+        write_bytes(request["metrics_path"], envelope.encode())
         return (
             {"verdict": "not_required", "wide_metrics": wide}
             if wide
@@ -69,8 +72,11 @@ def _narrow(value: Any, pointer: str, wide: dict[str, str]) -> Any:
     if value is None or type(value) in (int, float, str, bool):
         return value
     if type(value) is dict or isinstance(value, Mapping):
+        for key in value:
+            if not isinstance(key, str):
+                raise Mistake(f"the metrics have the key {key!r}, and their keys must be strings")
         return {
-            key: _narrow(item, f"{pointer}/{str(key).replace('~', '~0').replace('/', '~1')}", wide)
+            key: _narrow(item, f"{pointer}/{key.replace('~', '~0').replace('/', '~1')}", wide)
             for key, item in value.items()
         }
     if isinstance(value, list | tuple):

@@ -10,10 +10,10 @@ from .._domain import Object
 from .._errors import Skip
 from .._server import serve
 from .evaluator import Evaluator
+from .exact import read_request
 from .failures import in_users_terms
 from .inputs import Inputs
 from .materializer import Materializer
-from .reading import from_json
 from .solver import Solver
 
 
@@ -46,7 +46,8 @@ def serve_function(role: str, *references: str) -> None:
         gc.freeze()
         return {}
 
+    handlers = worker.handlers() | {"returns": worker.returns}
     # Only the host starts this worker, and checking what it wrote would be on the clock.
-    methods = {name: (None, in_users_terms(handle)) for name, handle in worker.handlers().items()}
-    channel = Channel(None, write_fd, from_json)
+    methods = {name: (None, in_users_terms(handle)) for name, handle in handlers.items()}
+    channel = Channel(None, write_fd, read_request)
     serve(role, worker.capabilities, methods, channel, in_users_terms(load))

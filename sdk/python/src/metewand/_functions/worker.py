@@ -23,7 +23,7 @@ def built_in(**values: object) -> Source:
 class FunctionWorker:
     def __init__(self, references: Sequence[str]) -> None:
         self.references = references
-        self.capabilities = ["context", "skip", "arguments"]
+        self.capabilities = ["context", "skip", "arguments", "returns", "exact_numbers"]
         # Set if the module raised `Skip` as it was imported, for want of a library say.
         self.skipped: Skip | None = None
         self._functions: list[Function] = []
@@ -38,10 +38,24 @@ class FunctionWorker:
         return self._functions[position]
 
     def arguments(self, _: Object) -> Object:
-        names = {"required": sorted(self.function().required)}
-        if len(self.references) > 1 and not self.function(1).takes_more:
-            names["setup"] = list(self.function(1).names)
-        return names
+        function, *setups = every = [self.function(at) for at in range(len(self.references))]
+        answer = {
+            "required": sorted(function.required),
+            "named": [name for each in every for name in each.names],
+            "takes_more": any(each.takes_more for each in every),
+        }
+        for setup in setups:
+            answer["setup_required"] = sorted(setup.required)
+            if not setup.takes_more:
+                answer["setup"] = list(setup.names)
+        return answer
+
+    def returns(self, _: Object) -> Object:
+        from .returns import returned_names
+
+        keys = ["function", "setup"][: len(self.references)]
+        answer = {key: returned_names(self.function(at).call) for at, key in enumerate(keys)}
+        return {key: names for key, names in answer.items() if names is not None}
 
     def dataset(self, request: Object, read_only: bool = False) -> Fields:
         """The host never gives two datasets the same folder."""
