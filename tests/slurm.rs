@@ -46,7 +46,7 @@ impl Cluster {
             MpiDefault=none
             SelectType=select/cons_tres
             SlurmdParameters=config_overrides
-            SchedulerParameters=batch_sched_delay=0,sched_min_interval=0
+            SchedulerParameters=batch_sched_delay=0,sched_min_interval=0,sched_interval=1
             MaxArraySize=3
             StateSaveLocation={place}
             SlurmdSpoolDir={place}/spool

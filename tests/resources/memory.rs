@@ -1,7 +1,7 @@
 //! A peak of memory is the attempt's own, and idle workers hold little.
 
 use super::{MB, figures, run};
-use crate::builder::{Run, column, number};
+use crate::builder::{Run, column, number, text};
 
 fn processes(run: &Run, name: &str) -> usize {
     let numbers = run.of(name).into_iter().map(|row| number(&row["process"]));
@@ -17,6 +17,35 @@ in_children(3, lambda: (touch(100), barrier.wait(), time.sleep(.1), barrier.wait
     let run = run("run = { repetitions = 6, reuse_workers = false }", &[("three", work)], 0);
     let peaks = figures(&run, "three", "peak_memory_bytes", MB);
     assert!(peaks.iter().all(|peak| (290..340).contains(peak)), "{peaks:?}");
+}
+
+#[test]
+fn a_small_configuration_has_the_same_peak_beside_a_large_one_as_alone() {
+    // The sleep keeps first and later calls alike, so that one process may serve the whole grid.
+    let grid = |works: &[&str]| {
+        let works: Vec<_> = works.iter().map(|work| format!("'{work}; time.sleep(.2)'")).collect();
+        format!("grid.work = [{}]", works.join(", "))
+    };
+    let implementations = [
+        ("alone", grid(&["touch(1)"])),
+        ("frees", grid(&["touch(25)", "touch(1)"])),
+        ("keeps", grid(&["held = touch(25)", "touch(1)"])),
+    ];
+    for warmup in [0, 2] {
+        let settings = format!("run = {{ repetitions = 2, warmup = {warmup} }}");
+        let skipped = usize::from(warmup > 0);
+        let chosen = implementations.each_ref().map(|(name, keys)| (*name, keys.as_str()));
+        // What a first warm-up call keeps is meant to stay.
+        let run = run(&settings, &chosen[..chosen.len() - skipped], 0);
+        let alone = figures(&run, "alone", "peak_memory_bytes", MB)[0];
+        for row in &run.rows {
+            let is_small = text(&row["implementation_parameters"]["work"]).starts_with("touch(1)");
+            assert!(!is_small || number(&row["peak_memory_bytes"]) / MB <= alone + 3, "{row:#}");
+        }
+        if warmup > 0 {
+            assert_eq!(processes(&run, "frees"), 2, "memory that was free cost a process");
+        }
+    }
 }
 
 #[test]

@@ -161,7 +161,11 @@ impl<'a> Job<'a> {
                     entry.series.context.implementation
                 )))?;
             }
-            if has_other_setup || has_head_start || worker.restart_peak()? {
+            if has_other_setup
+                || has_head_start
+                || worker.restart_peak()?
+                || worker.carries_over_to(entry.series.id)?
+            {
                 self.pool.end(&mut worker, true, logs)?;
             } else {
                 return Ok(worker);

@@ -276,6 +276,8 @@ impl Trial<'_, '_> {
                 );
                 return Err(fault.advice("Implement `reset`, or set `warmup = 0` in this implementation's own `run` table.").into());
             }
+            self.solver.worker.look_at_memory(Phase::Reset)?;
+            self.solver.worker.gauge().note_warm_up();
         }
         if self.solver.worker.workspace.keep() {
             // The files are for this configuration alone, and a batch's calls might add to them.

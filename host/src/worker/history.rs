@@ -9,6 +9,8 @@ use metewand_protocol::Digest;
 pub struct History {
     /// The series that it has been called for, warm-ups included.
     pub series: HashSet<i64>,
+    /// The series of its last attempt.
+    pub last_series: Option<i64>,
     /// Its last first call, by series and in nanoseconds, until a later call is held against it.
     pub first_call: Option<(i64, f64)>,
     /// Whether a first call has left it faster, as an import, a compilation or a cache does.

@@ -5,7 +5,9 @@ use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, anyhow};
 use metewand_plugin_api::{Exit, Kind, Launch, Usage, UsageQuery};
-use metewand_protocol::{Capability, FailureCode, Request, Role, Sdk, ShutdownRequest, WorkerId};
+use metewand_protocol::{
+    Capability, FailureCode, Request, Role, Sdk, ShutdownRequest, TrimRequest, WorkerId,
+};
 use metewand_runtime::{SessionError, WorkerSession};
 
 use super::child::Child;
@@ -257,6 +259,20 @@ impl<'a> Worker<'a> {
     pub fn restart_peak(&mut self) -> Halted<bool> {
         let usage = self.look_at_memory(Phase::Prepare)?;
         Ok(self.gauge().wakes_large(&usage))
+    }
+
+    /// Whether what it holds from other configurations would show in the peak of `series`, even
+    /// after it has given back what it can. A set-up that they share is worth more than that.
+    pub fn carries_over_to(&mut self, series: i64) -> Halted<bool> {
+        if self.history.last_series.replace(series).is_none_or(|last| last == series) {
+            return Ok(false);
+        }
+        if self.offers(Capability::Trim) && self.gauge().is_worth_trimming() {
+            self.call(Phase::Reset, &TrimRequest {})?;
+            self.look_at_memory(Phase::Reset)?;
+            self.gauge().note_trim();
+        }
+        Ok(self.history.setup.is_none() && self.gauge().has_carry_over())
     }
 
     /// Restarts the peak, and takes what the process holds now as meant to stay.

@@ -40,6 +40,8 @@ words! {
         WideMetrics = "wide_metrics",
         /// The worker times `advance` itself, and can make several calls in one.
         Batch = "batch",
+        /// `trim` has the worker return its free memory to the system.
+        Trim = "trim",
         /// A request's `context` may have `exact`.
         ExactNumbers = "exact_numbers",
         /// `returns` tells which fields a function gives.

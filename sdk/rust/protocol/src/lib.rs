@@ -42,7 +42,7 @@ pub use path::{PathError, RelativePath};
 pub use request::{
     AdvanceRequest, ArgumentsRequest, CheckApplicabilityRequest, EvaluateRequest, ExecuteRequest,
     MaterializeRequest, PrepareRequest, RequestContext, ResetRequest, ReturnsRequest, SetupRequest,
-    ShutdownRequest, SnapshotRequest,
+    ShutdownRequest, SnapshotRequest, TrimRequest,
 };
 pub use response::{
     AdvanceResponse, Applicability, ArgumentsResponse, CheckApplicabilityResponse, EmptyResponse,

@@ -52,6 +52,9 @@ record! {
     /// Asks a function which fields it gives, as far as its source shows.
     pub struct ReturnsRequest {}
 
+    /// Asks an implementation to return its free memory to the system.
+    pub struct TrimRequest {}
+
     /// What a function may ask for beyond the fields of version 1.
     #[derive(Default)]
     pub struct RequestContext {
@@ -152,6 +155,7 @@ methods! {
     "advance": AdvanceRequest -> AdvanceResponse,
     "snapshot": SnapshotRequest -> SnapshotResponse,
     "reset": ResetRequest -> EmptyResponse,
+    "trim": TrimRequest -> EmptyResponse,
     "evaluate": EvaluateRequest -> EvaluateResponse,
     "shutdown": ShutdownRequest -> EmptyResponse,
 }

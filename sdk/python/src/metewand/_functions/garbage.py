@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from contextlib import suppress
 
 
 class Collector:
@@ -19,3 +20,12 @@ class Collector:
             # Later collections then pass over all that the imports made.
             gc.freeze()
         self._modules, self._older_counts = len(sys.modules), gc.get_count()[1:]
+
+    def trim(self) -> None:
+        """Collects everything, and has glibc return the freed memory that it keeps for later."""
+        self.settle(fully=True)
+        with suppress(ImportError, OSError, AttributeError):
+            # Most workers never get here, and need not pay for this import.
+            import ctypes
+
+            ctypes.CDLL(None).malloc_trim(ctypes.c_size_t(0))

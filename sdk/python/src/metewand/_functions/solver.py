@@ -24,7 +24,13 @@ _COLLECT_AFTER_NS = 5_000_000
 class Solver(FunctionWorker):
     def __init__(self, references: Sequence[str]) -> None:
         super().__init__(references)
-        self.capabilities += ["one_shot", "stepping", "batch", *["setup"][: len(references) - 1]]
+        self.capabilities += [
+            "one_shot",
+            "stepping",
+            "batch",
+            "trim",
+            *["setup"][: len(references) - 1],
+        ]
         self._set_up: Object = {}
         self._collector = Collector()
         self._batch: Batch | None = None
@@ -40,6 +46,7 @@ class Solver(FunctionWorker):
             "advance": self.advance,
             "snapshot": self.snapshot,
             "reset": self.reset,
+            "trim": self.trim,
         }
 
     def load(self) -> None:
@@ -121,6 +128,10 @@ class Solver(FunctionWorker):
         self._batch = self._steps = self._result = None
         self._collector.settle(fully=self._spent > _COLLECT_AFTER_NS)
         self._spent = 0
+        return {}
+
+    def trim(self, _: Object) -> Object:
+        self._collector.trim()
         return {}
 
     def _step(self, generator: Generator[Any, None, Any], steps: int) -> tuple[int, bool]:
