@@ -218,6 +218,13 @@ fn more_threads_than_there_are_cores_are_refused_where_they_would_run() {
 
 #[test]
 #[ignore = "needs two cores"]
+fn check_counts_the_cores_of_the_machine_and_not_those_of_one_job() {
+    let bench = write("run.jobs = 2", &[("a", "parameters.work = 'pass'")]);
+    assert_mentions(&bench.start(&["check"]).wait(0).stdout, &["no mistake"]);
+}
+
+#[test]
+#[ignore = "needs two cores"]
 fn jobs_run_side_by_side_on_their_own_cores() {
     let run = run("run = { jobs = 2, repetitions = 2, timeout = '60s' }", &[("a", MEET)], 0);
     let cores = column(&run.rows, "/metrics/cores");

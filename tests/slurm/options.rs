@@ -99,3 +99,28 @@ fn a_task_measures_nothing_under_other_conditions_than_were_submitted() {
         assert_has(&cluster.bench.json(&["status"])["counts"], json!({"ok": 0, "failed": 0}));
     }
 }
+
+#[test]
+#[ignore = "needs Slurm, and root"]
+fn a_package_that_is_upgraded_while_tasks_wait_is_not_measured_under_its_old_version() {
+    let cluster = Cluster::start();
+    let venv = cluster.bench.home().join("venv");
+    cluster.says("python3", &format!("-m venv --without-pip {}", venv.display()));
+    let library = venv.join("lib").read_dir().unwrap().next().unwrap().unwrap();
+    let packages = library.path().join("site-packages");
+    let record = |version| packages.join(format!("fast-{version}.dist-info"));
+    std::fs::create_dir_all(record("1.0")).unwrap();
+    cluster.bench.file("bench.py", "def solve(): return {}");
+    cluster.bench.write(&format!(
+        "slurm.sbatch = ['--hold']
+        implementations.a = {{ function = 'bench.py:solve', env.PATH = {} }}",
+        json!(venv.join("bin"))
+    ));
+    cluster.metewand("run --slurm --detach").wait(0);
+    std::fs::rename(record("1.0"), record("2.0")).unwrap();
+    cluster.release();
+    cluster.await_empty_queue();
+    let status = cluster.metewand("status --output json").wait(0);
+    assert_mentions(&status.stderr, &["fast-1.0.dist-info has changed"]);
+    assert_has(&status.json()["counts"], json!({"ok": 0, "failed": 0}));
+}

@@ -49,6 +49,12 @@ impl Check {
         };
         let selection = &Selection::uniform(&benchmark, true);
         let order = Order::new(&benchmark, plan, selection, &lineup);
+        // A benchmark for a cluster is checked on a login node, whose cores do not matter. The
+        // cores are counted first, since checking the workers ties this thread to a job's cores.
+        let of_resources = match benchmark.document.value.get("slurm") {
+            Some(_) => Request::mistakes(&benchmark),
+            None => Vec::from_iter(order.lack_of_cores()),
+        };
         let store = Store::create(&self.output_dir.beside(&self.manifest.path))?;
         let found = run::check(&order, &store, &mut Progress::default())?;
         let known: Vec<_> = mistakes.iter().map(|mistake| mistake.key.clone()).collect();
@@ -57,12 +63,7 @@ impl Check {
                 !known.iter().any(|key| key.parts().starts_with(found.key.parts()))
             }),
         );
-        // A benchmark for a cluster is checked on a login node, whose cores do not matter.
-        mistakes.extend(match benchmark.document.value.get("slurm") {
-            Some(_) => Request::mistakes(&benchmark),
-            None => Vec::from_iter(order.lack_of_cores()),
-        });
-        benchmark.document.refuse_any(mistakes)?;
+        benchmark.document.refuse_any([mistakes, of_resources].concat())?;
         let attempts = plan.attempts(selection) as u64;
         let text = || {
             format!(

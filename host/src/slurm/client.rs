@@ -7,9 +7,8 @@ use anyhow::{Context, Result, ensure};
 use nix::unistd::getuid;
 use serde::{Deserialize, Serialize};
 
-use super::options::{self, RESERVED};
 use super::submission::Submission;
-use super::{Request, answers};
+use super::{Request, answers, options};
 
 /// Slurm's own default.
 const MAX_ARRAY_SIZE: usize = 1001;
@@ -87,7 +86,7 @@ pub fn submit(request: &Request, submission: &Submission) -> Result<(String, Opt
 
 fn sbatch() -> Command {
     // The last lines of a task's log must include its errors.
-    let is_ours = |name: String| RESERVED.contains(&name.as_str()) || name == "error";
+    let is_ours = |name: String| options::is_reserved(&name) || name == "error";
     without(Command::new("sbatch"), |variable| options::of_variable(variable).is_some_and(is_ours))
 }
 

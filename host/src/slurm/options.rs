@@ -3,102 +3,33 @@
 /// An option by its full name, with its value or else an empty one.
 pub type Setting = (String, String);
 
-/// The submission depends on its own values for these, or on their absence.
-pub const RESERVED: [&str; 13] = [
-    "array",
-    "chdir",
-    "export-file",
-    "help",
-    "job-name",
-    "open-mode",
-    "output",
-    "quiet",
-    "test-only",
-    "usage",
-    "version",
-    "wait",
-    "wrap",
-];
+/// The submission depends on its own values for these options, or on their absence.
+const RESERVED: &str = "array chdir export-file help job-name open-mode output quiet test-only usage version wait wrap";
 
-/// These have no say in which nodes a task gets, or in how fast it runs there.
-pub const INCIDENTAL: [&str; 32] = [
-    "account",
-    "begin",
-    "comment",
-    "deadline",
-    "dependency",
-    "error",
-    "export",
-    "extra",
-    "get-user-env",
-    "hold",
-    "input",
-    "kill-on-invalid-dep",
-    "licenses",
-    "mail-type",
-    "mail-user",
-    "mem",
-    "mem-per-cpu",
-    "mem-per-gpu",
-    "nice",
-    "no-kill",
-    "no-requeue",
-    "parsable",
-    "priority",
-    "qos",
-    "requeue",
-    "signal",
-    "time",
-    "time-min",
-    "use-min-nodes",
-    "verbose",
-    "wait-all-nodes",
-    "wckey",
-];
+/// These options have no say in which nodes a task gets, or in how fast it runs there.
+const INCIDENTAL: &str = "account begin comment deadline dependency error export extra get-user-env
+    hold input kill-on-invalid-dep licenses mail-type mail-user mem mem-per-cpu mem-per-gpu nice
+    no-kill no-requeue parsable priority qos requeue signal time time-min use-min-nodes verbose
+    wait-all-nodes wckey";
 
-/// Other options whose abbreviations must be recognized.
-const OTHERS: [&str; 5] =
-    ["cpus-per-gpu", "exclusive", "hint", "threads-per-core", "tres-per-task"];
+/// Further options whose abbreviations must be recognized.
+const OTHERS: &str = "cpus-per-gpu exclusive hint threads-per-core tres-per-task";
 
-const SHORT_FLAGS: [(char, &str); 8] = [
-    ('H', "hold"),
-    ('h', "help"),
-    ('O', "overcommit"),
-    ('Q', "quiet"),
-    ('s', "oversubscribe"),
-    ('V', "version"),
-    ('v', "verbose"),
-    ('W', "wait"),
-];
+/// The letters of short options, with `=` if the rest of the word is a value and else with `:`.
+const SHORT: &str =
+    "A=account a=array B=extra-node-info b=begin C=constraint c=cpus-per-task D=chdir
+    d=dependency e=error F=nodefile G=gpus H:hold h:help i=input J=job-name k=no-kill L=licenses
+    M=clusters m=distribution N=nodes n=ntasks O:overcommit o=output p=partition Q:quiet q=qos
+    S=core-spec s:oversubscribe t=time V:version v:verbose W:wait w=nodelist x=exclude";
 
-const SHORT_WITH_VALUE: [(char, &str); 26] = [
-    ('A', "account"),
-    ('a', "array"),
-    ('B', "extra-node-info"),
-    ('b', "begin"),
-    ('C', "constraint"),
-    ('c', "cpus-per-task"),
-    ('D', "chdir"),
-    ('d', "dependency"),
-    ('e', "error"),
-    ('F', "nodefile"),
-    ('G', "gpus"),
-    ('i', "input"),
-    ('J', "job-name"),
-    ('k', "no-kill"),
-    ('L', "licenses"),
-    ('M', "clusters"),
-    ('m', "distribution"),
-    ('N', "nodes"),
-    ('n', "ntasks"),
-    ('o', "output"),
-    ('p', "partition"),
-    ('q', "qos"),
-    ('S', "core-spec"),
-    ('t', "time"),
-    ('w', "nodelist"),
-    ('x', "exclude"),
-];
+pub fn is_reserved(name: &str) -> bool {
+    RESERVED.split_whitespace().any(|it| it == name)
+}
+
+/// An unknown option may choose nodes.
+pub fn may_choose_nodes(name: &str) -> bool {
+    !is_reserved(name) && !INCIDENTAL.split_whitespace().any(|it| it == name)
+}
 
 /// The option that an environment variable sets, if any.
 pub fn of_variable(variable: &str) -> Option<String> {
@@ -125,17 +56,10 @@ pub fn of_words(words: &[String]) -> Vec<(usize, Setting)> {
         } else if let Some(letters) = word.strip_prefix('-') {
             let mut letters = letters.chars();
             while let Some(letter) = letters.next() {
-                let find = |table: &[(char, &str)]| {
-                    table.iter().find(|(short, _)| *short == letter).map(|it| it.1.to_owned())
-                };
-                let setting = match find(&SHORT_FLAGS) {
-                    Some(flag) => (flag, String::new()),
-                    None => (
-                        find(&SHORT_WITH_VALUE).unwrap_or(letter.into()),
-                        letters.by_ref().collect(),
-                    ),
-                };
-                found.push((position, setting));
+                let entry = SHORT.split_whitespace().find(|entry| entry.starts_with(letter));
+                let is_flag = entry.is_some_and(|entry| entry.contains(':'));
+                let value = if is_flag { String::new() } else { letters.by_ref().collect() };
+                found.push((position, (entry.map_or(letter.into(), |it| it[2..].into()), value)));
             }
         } else if let Some((_, (_, value))) = found.last_mut() {
             value.push_str(word);
@@ -146,7 +70,7 @@ pub fn of_words(words: &[String]) -> Vec<(usize, Setting)> {
 
 /// `sbatch` refuses an abbreviation that fits several names, so the shortest that fits will do.
 fn in_full(name: &str) -> &str {
-    let with_short = SHORT_FLAGS.iter().chain(&SHORT_WITH_VALUE).map(|(_, name)| *name);
-    let known = with_short.chain(RESERVED).chain(INCIDENTAL).chain(OTHERS);
+    let known = [RESERVED, INCIDENTAL, OTHERS].into_iter().flat_map(str::split_whitespace);
+    let known = known.chain(SHORT.split_whitespace().map(|entry| &entry[2..]));
     known.filter(|full| full.starts_with(name)).min_by_key(|full| full.len()).unwrap_or(name)
 }

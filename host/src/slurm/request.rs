@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::options::{self, INCIDENTAL, RESERVED};
+use super::options;
 use crate::manifest::{Benchmark, Key, Mistake};
 
 /// For the host, the evaluator and the idle workers, beside the implementations' own limit.
@@ -75,7 +75,7 @@ impl Request {
                     key.mistake("tasks need the variables that their results are stored under")
                         .hint("remove `--export`; workers get only a few variables in any case"),
                 ),
-                name if RESERVED.contains(&name) => Some(
+                name if options::is_reserved(name) => Some(
                     key.mistake(format!(
                         "Metewand could not follow tasks submitted with `--{name}`"
                     ))
@@ -94,8 +94,7 @@ impl Request {
 
     /// What decides the kind of node, and so stands for it in a result's identity.
     pub fn place(&self) -> String {
-        let is_deciding = |name: &str| !INCIDENTAL.contains(&name) && !RESERVED.contains(&name);
-        let deciding = self.chosen.iter().filter(|(name, _)| is_deciding(name));
+        let deciding = self.chosen.iter().filter(|(name, _)| options::may_choose_nodes(name));
         deciding.fold("Slurm".to_owned(), |place, (name, value)| match value.as_str() {
             "" => format!("{place} --{name}"),
             value => format!("{place} --{name}={value}"),

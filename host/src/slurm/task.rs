@@ -1,8 +1,9 @@
 //! One task of the job array, on a compute node. It starts in the submission's folder.
 
 use std::fs;
-use std::path::PathBuf;
-use std::time::{Duration, Instant};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Result, bail, ensure};
 
@@ -28,7 +29,7 @@ pub fn run(task: usize) -> Result<()> {
     }
     let (benchmark, share) = (&brief.benchmark, read::<Share>(&files.share)?);
     let (selection, lineup) = (Selection::uniform(benchmark, true), Lineup::new(benchmark)?);
-    require_submitted_variables(&brief)?;
+    require_workers_as_submitted(&brief, files.share.metadata()?.modified()?)?;
     let order = Order {
         share: Some(&share),
         place: Some(brief.place),
@@ -52,8 +53,9 @@ pub fn run(task: usize) -> Result<()> {
     Ok(fs::write(files.complete, "")?)
 }
 
-/// Slurm, or a site's own scripts, may have changed a variable on the way to the node.
-fn require_submitted_variables(brief: &Brief<Benchmark>) -> Result<()> {
+/// Slurm or a site's scripts may change a variable on the way to the node, and the user may upgrade
+/// a package while the task waits. Results would then be stored under conditions that did not hold.
+fn require_workers_as_submitted(brief: &Brief<Benchmark>, submitted: SystemTime) -> Result<()> {
     let evaluators = brief.benchmark.problems.iter().map(|it| &it.evaluator);
     for worker in brief.benchmark.implementations.iter().map(|it| &it.worker).chain(evaluators) {
         let Some(pin) = brief.pins.workers.get(&worker.key.to_string()) else { continue };
@@ -62,8 +64,28 @@ fn require_submitted_variables(brief: &Brief<Benchmark>) -> Result<()> {
             "a variable in `{}.pass_env` has another value on this node than it had at the submission. Take it off that list, or keep Slurm from changing it",
             worker.key
         );
+        let mut installed = pin.definition.installed.keys().filter(|it| it.starts_with('/'));
+        if let Some(path) = installed.find(|it| is_reinstalled(it.as_ref(), submitted)) {
+            bail!(
+                "{path} has changed since the submission. Run again to submit the benchmark as it is now"
+            );
+        }
     }
     Ok(())
+}
+
+/// Whether a program or a package's record was written or removed after `then`. Digests cannot
+/// tell, since a node may have its own copy of the submitter's files.
+fn is_reinstalled(path: &Path, then: SystemTime) -> bool {
+    let is_new =
+        |path: &Path| path.metadata().and_then(|it| it.modified()).is_ok_and(|it| it > then);
+    let is_record = path.extension().is_some_and(|it| it == "dist-info")
+        || path.parent().is_some_and(|it| it.ends_with("conda-meta"));
+    match path.metadata() {
+        Ok(file) if file.is_file() && file.permissions().mode() & 0o111 != 0 => is_new(path),
+        Ok(_) => (is_record && is_new(path)) || is_new(&path.join("Meta/package.rds")),
+        Err(_) => is_record && path.parent().is_some_and(is_new),
+    }
 }
 
 /// Tells the submitter how far the task has come, since that may not look into its store.
