@@ -192,6 +192,6 @@ fn clean_spares_what_a_merged_selection_put_out_of_view() {
     bench.write("implementations = { a = {}, b.parameters.answer = 7 }");
     bench.start(&["run", "-i", "b", "--output-dir", "b"]).wait(0);
     bench.json(&["merge", "b"]);
-    bench.start(&["clean"]).wait(2);
+    assert_eq!(bench.json(&["clean"])["attempts_dropped"], 0);
     assert_mentions(&bench.start(&["run"]).wait(0).stderr, &["measured 0, reused 2"]);
 }

@@ -203,7 +203,7 @@ fn jobs_outlast_their_submitter_and_run_the_sources_as_submitted() {
     assert_eq!(cluster.submissions(), 1);
 
     cluster.metewand("host run --slurm --detach --fresh").wait(0);
-    assert_mentions(&cluster.metewand("clean").wait(2).stderr, &["Slurm tasks"]);
+    assert_mentions(&cluster.metewand("clean").wait(0).stderr, &["Slurm tasks"]);
     bench.file("worker.py", "raise SystemExit('edited after the submission')");
     bench.file("metewand.toml", "no manifest any more");
     cluster.release();

@@ -1,7 +1,9 @@
 //! The output directory: what it records, and who may use it.
 
 mod damage;
+mod result_files;
 mod shared_folders;
+mod staleness;
 
 use std::fs;
 

@@ -1,10 +1,10 @@
-//! Changes a store behind the host's back.
+//! Stores that are edited behind the host's back, old, or short of room.
 
 use std::fs;
 
 use rusqlite::Connection;
 
-use super::{Bench, repository};
+use super::{Bench, Run, Running, repository};
 
 const PAGE_SIZE: usize = 4096;
 
@@ -16,6 +16,14 @@ impl Bench {
         let mut bytes = fs::read(&path).unwrap();
         bytes.chunks_mut(PAGE_SIZE).for_each(|page| page[PAGE_SIZE - 8..].fill(0));
         fs::write(path, bytes).unwrap();
+    }
+
+    /// Runs `script` with a disk of 4 MB at `small`, and the binary as `$0`.
+    pub fn on_small_disk(&self, script: &str) -> Run {
+        let script = format!("set -e; mkdir small; mount -t tmpfs -o size=4m none small\n{script}");
+        let mut command = self.command("unshare");
+        command.args(["-rm", "sh", "-c", &script, env!("CARGO_BIN_EXE_metewand")]);
+        self.finish(Running::start(&mut command), 0)
     }
 
     /// Puts the frozen sample of format 1 in `.metewand`.

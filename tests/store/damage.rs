@@ -4,7 +4,7 @@ use std::fs;
 
 use rusqlite::Connection;
 
-use crate::builder::{Bench, Plugins, assert_mentions, column};
+use crate::builder::{Bench, Plugins, assert_mentions, column, files_below, sha256};
 
 const DATABASE: &str = ".metewand/metewand.sqlite";
 
@@ -100,4 +100,26 @@ fn another_program_may_look_into_the_store_of_a_killed_run() {
     assert_eq!(verdict, "ok");
     assert!(!bench.dir.join(format!("{DATABASE}-wal")).exists());
     assert!(!bench.export(&[]).is_empty());
+}
+
+#[test]
+fn one_run_replaces_all_damaged_payloads() {
+    for option in ["--fresh", "--reuse"] {
+        let bench = Bench::new(Plugins::BuiltIn);
+        bench.file("make.py", "def make(n): return {'x': bytes([n]) * 300_000}");
+        bench.file("data.txt", "d".repeat(300_000));
+        let manifest = "datasets.fixed.files = ['data.txt']
+            datasets.made = { function = 'make.py:make', grid.n = [1, 2, 3, 4, 5, 6, 7, 8, 9] }";
+        bench.run(manifest, 0);
+        let payloads = files_below(&bench.dir.join(".metewand/metewand-payloads"));
+        let contents = || payloads.iter().map(|file| sha256(file)).collect::<Vec<_>>();
+        let sound = contents();
+        assert_eq!(sound.len(), 10);
+        for (file, size) in payloads.iter().zip([1000, 0, 300_000].into_iter().cycle()) {
+            fs::write(file, "?".repeat(size)).unwrap();
+        }
+        let run = bench.finish(bench.start(&["run", option, "--set", "run.repetitions=2"]), 0);
+        assert_eq!(column(&run.rows, "/status"), ["ok"; 20]);
+        assert_eq!(contents(), sound);
+    }
 }

@@ -6,7 +6,10 @@ use clap::Args;
 
 use super::exit::{Exit, WrongUsage};
 use super::options::{Output, StoreOptions};
+use crate::manifest::KeepResults;
+use crate::results::current_benchmark;
 use crate::store::Store;
+use crate::terminal;
 
 /// Drop earlier runs, and all else that no current result needs
 #[derive(Args)]
@@ -23,23 +26,18 @@ impl Clean {
             )
             .into());
         }
-        self.store.open()?.last_run()?;
-        let store = Store::create(&self.store.dir())?;
-        if crate::slurm::has_submission(store.dir()) || !store.knows_what_is_current()? {
-            let message = "it is not known which results are current: the last run did not finish, Slurm tasks are still out, or a merge has replaced its plan\nFinish a run first.";
-            return Err(WrongUsage(message.to_owned()).into());
+        let store = Store::open_as_writer(&self.store.dir())?;
+        let benchmark = store.last_run().ok().and_then(|(run, ..)| current_benchmark(&store, &run));
+        let keep = benchmark.map_or(KeepResults::All, |benchmark| benchmark.keep_results);
+        let is_pending = crate::slurm::has_submission(store.dir());
+        let cleaned = store.clean(keep, is_pending)?;
+        if !cleaned.is_complete {
+            terminal::say(
+                "attempts that the next run may need are kept, since the last run did not finish, Slurm tasks are still out, or a merge has replaced the plan",
+            );
         }
-        let cleaned = store.clean()?;
-        output.print(
-            || &cleaned,
-            || {
-                format!(
-                    "dropped {} attempts and freed {}\n",
-                    cleaned.attempts_dropped,
-                    ByteSize(cleaned.bytes_freed)
-                )
-            },
-        )?;
+        let (attempts, bytes) = (cleaned.attempts_dropped, ByteSize(cleaned.bytes_freed));
+        output.print(|| &cleaned, || format!("dropped {attempts} attempts and freed {bytes}\n"))?;
         Ok(Exit::Success)
     }
 }

@@ -10,7 +10,7 @@ use super::destination::write_whole;
 use super::exit::{Exit, WrongUsage};
 use super::options::{StoreOptions, unless_reader_left};
 use crate::export::Format;
-use crate::results::unfinished;
+use crate::results::{left_out, staleness, unfinished};
 use crate::store::Store;
 use crate::terminal;
 
@@ -30,9 +30,7 @@ pub struct Export {
 impl Export {
     pub fn execute(self) -> Result<Exit> {
         let (format, store) = (self.format()?, self.store.open()?);
-        if let Some(caveat) = unfinished(&store)? {
-            terminal::warn(&caveat);
-        }
+        warn_of_caveats(&store)?;
         unless_reader_left(match &self.to {
             Some(path) => write_whole(path, &store, &self.store.manifest(), |file| {
                 write(format, &store, file.try_clone()?)
@@ -54,6 +52,13 @@ impl Export {
             }),
         }
     }
+}
+
+/// Says on standard error why the results may not be the ones that the user expects.
+pub fn warn_of_caveats(store: &Store) -> Result<()> {
+    let caveats = [unfinished(store)?, staleness(store)?, left_out(store)?];
+    caveats.iter().flatten().for_each(|caveat| terminal::warn(caveat));
+    Ok(())
 }
 
 fn write(format: Format, store: &Store, to: impl Write + IsTerminal + Send) -> Result<()> {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Result;
+use anyhow::{Result, bail, ensure};
 use clap::Args;
 use serde_json::json;
 
@@ -29,15 +29,17 @@ pub struct Extract {
 impl Extract {
     pub fn execute(self, output: Output) -> Result<Exit> {
         let store = self.store.open()?;
-        let points = Diagnosis::of(&store, &self.id)?.stored.attempt.points;
-        let point = self.point.map_or(points.last(), |point| points.get(point));
-        let files = store.result_files(
-            &point
-                .ok_or_else(|| {
-                    WrongUsage(format!("that attempt has {} judged results", points.len()))
-                })?
-                .result,
-        )?;
+        let attempt = Diagnosis::of(&store, &self.id)?.stored.attempt;
+        let (count, kept) = (attempt.points.len(), attempt.points_with_files().len());
+        let point = self.point.unwrap_or(count.saturating_sub(1));
+        ensure!(point < count, WrongUsage(format!("that attempt has {count} judged results")));
+        if point < count - kept {
+            let (setting, remedy) = if kept == 0 { ("none", "\"last\" or ") } else { ("last", "") };
+            bail!(WrongUsage(format!(
+                "the files of point {point} were not kept, because of `keep_results = \"{setting}\"`\nSet `keep_results` in [run] to {remedy}\"all\", and run again."
+            )));
+        }
+        let files = store.result_files(&attempt.points[point].result)?;
         let paths: Vec<_> = files.keys().map(|name| self.to.join(name)).collect();
         if let Some(taken) = paths.iter().find(|path| path.symlink_metadata().is_ok()) {
             return Err(WrongUsage(format!(

@@ -36,6 +36,7 @@ impl Report {
             ))
         );
         let store = self.store.open()?;
+        super::export::warn_of_caveats(&store)?;
         write_whole(path, &store, &self.store.manifest(), |mut file| {
             Ok(file.write_all(report::html(&store)?.as_bytes())?)
         })?;

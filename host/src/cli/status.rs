@@ -1,11 +1,14 @@
 //! `metewand status`
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
 use clap::Args;
+use serde::Serialize;
 
 use super::Exit;
 use super::options::{Output, StoreOptions, explain_hint};
-use crate::results::{State, Tally};
+use crate::results::{State, Tally, changed_sources, left_out, older_than};
 use crate::slurm;
 use crate::store::Store;
 use crate::terminal;
@@ -17,20 +20,31 @@ pub struct Status {
     store: StoreOptions,
 }
 
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(flatten)]
+    tally: &'a Tally,
+    changed_sources: BTreeSet<String>,
+}
+
 impl Status {
     pub fn execute(self, output: Output) -> Result<Exit> {
         let dir = self.store.dir();
         // A submitter that is still there holds the store, and merges by itself.
         let unattended = slurm::has_submission(&dir).then(|| Store::create(&dir).ok()).flatten();
         let pending = unattended.map(|store| slurm::collect(&store)).transpose()?.flatten();
-        let mut tally = Tally::of(&self.store.open()?)?;
+        let store = self.store.open()?;
+        let (mut tally, changed_sources) = (Tally::of(&store)?, changed_sources(&store)?);
         if let Some(pending) = pending {
             terminal::say(pending);
             tally.state = State::Running;
         }
         let hint =
             if tally.failures.is_empty() { String::new() } else { explain_hint(&self.store.dir()) };
-        output.print(|| &tally, || terminal::tally(&tally, None) + &hint)?;
+        let remarks = [older_than(&changed_sources), left_out(&store)?].into_iter().flatten();
+        let remarks: String = remarks.map(|remark| terminal::printable(remark) + "\n").collect();
+        let text = || terminal::tally(&tally, None) + &remarks + &hint;
+        output.print(|| Document { tally: &tally, changed_sources }, text)?;
         Ok(Exit::Success)
     }
 }

@@ -14,7 +14,7 @@ use anyhow::Result;
 
 pub use markdown::comparison;
 
-use crate::results::{Group, Row, Summary, Tally};
+use crate::results::{Group, Row, Summary, Tally, staleness};
 use crate::store::Store;
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -65,8 +65,8 @@ fn groups(store: &Store) -> Result<Vec<Group>> {
         summary.add(series, &stored);
         Ok(())
     })?;
-    let (mut groups, caveat) = (summary.finish(), tally.caveat());
-    groups.iter_mut().for_each(|group| group.notes.extend(caveat.clone()));
+    let (mut groups, caveats) = (summary.finish(), [tally.caveat(), staleness(store)?]);
+    groups.iter_mut().for_each(|group| group.notes.extend(caveats.iter().flatten().cloned()));
     Ok(groups)
 }
 

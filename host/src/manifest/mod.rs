@@ -37,7 +37,7 @@ pub use parameters::ParameterSpace;
 pub use plugins::{PluginChoice, PluginSource};
 pub use settings::Settings;
 pub use shape::json_schema;
-pub use syntax::{Direction, Slurm, Timing};
+pub use syntax::{Direction, KeepResults, Slurm, Timing};
 pub use worker::Worker;
 
 pub const FILE_NAME: &str = "metewand.toml";
@@ -61,6 +61,7 @@ pub struct Benchmark {
     /// For further rounds and repeated set-ups, in the whole run.
     pub time_budget: Duration,
     pub reuse: Option<bool>,
+    pub keep_results: KeepResults,
     /// Kept so that later stages can point at a line too.
     pub document: Document,
 }
@@ -164,6 +165,15 @@ impl Benchmark {
                 (cores / threads).max(1)
             ))
         })
+    }
+
+    /// Of all that the manifest says, apart from `keep_results`, which changes no figure.
+    pub fn digest(&self) -> metewand_protocol::Digest {
+        let mut rest = self.document.value.clone();
+        let run = rest.as_object_mut().and_then(|keys| keys.remove("run"));
+        let mut run = run.and_then(|run| run.as_object().cloned()).unwrap_or_default();
+        run.remove("keep_results");
+        crate::record::identity(&(rest, run))
     }
 
     /// The cores that each job needs.

@@ -69,6 +69,7 @@ pub fn benchmark(
         handshake_timeout: handshake_timeout.unwrap_or(HANDSHAKE_TIMEOUT),
         time_budget: time_budget.unwrap_or(TIME_BUDGET),
         reuse: run.reuse,
+        keep_results: run.keep_results.unwrap_or_default(),
         document,
     };
     Ok((benchmark, mistakes))

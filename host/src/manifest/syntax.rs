@@ -229,6 +229,29 @@ pub struct Parameters {
     pub cases: Option<Vec<Object>>,
 }
 
+/// Whose result files are stored: no point's, those of a curve's last point, or every point's.
+#[derive(
+    Clone, Copy, Debug, Default, Deserialize, JsonSchema, PartialEq, PartialOrd, Serialize,
+)]
+#[serde(rename_all = "snake_case")]
+pub enum KeepResults {
+    None,
+    #[default]
+    Last,
+    All,
+}
+
+impl KeepResults {
+    /// How many points of an attempt keep their files, counted from its end.
+    pub fn most_points(self) -> u32 {
+        match self {
+            Self::None => 0,
+            Self::Last => 1,
+            Self::All => u32::MAX,
+        }
+    }
+}
+
 /// How attempts are run.
 #[derive(Default, Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
@@ -249,6 +272,8 @@ pub struct Run {
     pub time_budget: Option<String>,
     /// With true, as --reuse. With false, always measure again, however long that takes.
     pub reuse: Option<bool>,
+    /// Which result files are stored. Default: "last".
+    pub keep_results: Option<KeepResults>,
     #[serde(flatten)]
     pub settings: Settings,
 }

@@ -6,6 +6,7 @@ use metewand_protocol::{Digest, Role};
 use serde::{Deserialize, Serialize};
 
 use super::{Call, Fault, Point, StopReason};
+use crate::manifest::KeepResults;
 
 #[derive(Clone, Debug, Default, Deserialize, Serialize)]
 #[serde(default)]
@@ -38,11 +39,20 @@ pub struct Attempt {
     /// What making it again would take, with the start of its process and its evaluation.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub elapsed: Option<Nanos>,
+    /// Which points' result files are in the store, unless those of all are.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub kept_results: Option<KeepResults>,
 }
 
 impl Attempt {
     pub fn is_curve(&self) -> bool {
         self.points.first().is_some_and(|point| point.control.is_some())
+    }
+
+    /// The points whose result files are in the store.
+    pub fn points_with_files(&self) -> &[Point] {
+        let most = self.kept_results.unwrap_or(KeepResults::All).most_points();
+        &self.points[self.points.len().saturating_sub(most as usize)..]
     }
 
     /// The time on its clock at its last point.

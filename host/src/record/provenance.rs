@@ -84,6 +84,11 @@ pub struct RunRecord {
     pub whole: u64,
     /// None for a run whose attempts do not record their processes.
     pub invocation: Option<Invocation>,
+    /// Of what the manifest said, with the overrides.
+    pub manifest_digest: Option<Digest>,
+    /// The [`Definition`] of each dataset by its name, and of each `derive` by its key.
+    #[serde(default)]
+    pub dataset_definitions: BTreeMap<String, Digest>,
 }
 
 /// What a run was asked for beyond its manifest, and which other runs it belongs with.

@@ -13,7 +13,7 @@ use serde_json::json;
 
 pub use page::OPENING;
 
-use crate::results::{Summary, Tally, legend};
+use crate::results::{Summary, Tally, legend, staleness};
 use crate::store::Store;
 use failures::Failures;
 use provenance::Provenance;
@@ -30,7 +30,7 @@ pub fn html(store: &Store) -> Result<String> {
     })?;
     let (groups, done) = (summary.finish(), tally.counts.done);
 
-    let mut caveats = Vec::from_iter(tally.caveat());
+    let mut caveats = Vec::from_iter(tally.caveat().into_iter().chain(staleness(store)?));
     let (shown, curves) = comparisons::groups(&groups, &mut caveats)?;
     let mut data = json!({
         "benchmark": tally.benchmark,

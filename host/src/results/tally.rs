@@ -105,6 +105,14 @@ pub fn unfinished(store: &Store) -> Result<Option<String>> {
     Ok(Tally::of(store)?.caveat())
 }
 
+/// What to say if the store has attempts that are not part of the manifest as last run.
+pub fn left_out(store: &Store) -> Result<Option<String>> {
+    Ok(store.left_out()?.map(|(count, run)| format!(
+        "This leaves out {count} stored attempt{} that the last run did not plan. `--run {run}` reads the latest run that has any, and `metewand run --reuse` with the earlier settings brings them back.",
+        if count == 1 { "" } else { "s" }
+    )))
+}
+
 impl Tally {
     /// A tally of nothing yet, to which [`Self::add`] brings each attempt.
     pub fn begin(store: &Store) -> Result<Self> {

@@ -7,6 +7,7 @@ use metewand_protocol::Role;
 
 use super::job::Job;
 use super::queue::Task;
+use super::result_files::ResultFiles;
 use super::solver::Solver;
 use super::supply::Posed;
 use super::trial::{Afterwards, Trial};
@@ -78,6 +79,7 @@ impl<'a> Job<'a> {
             evaluator: &mut evaluator,
             copies: &mut self.copies,
             store: run.store,
+            result_files: ResultFiles::new(run.store, run.benchmark().keep_results),
             setup_key: entry.setup_key,
             is_brief,
             batch_time: (BATCHES / calls_in_process).clamp(BATCH.0, BATCH.1),
@@ -88,6 +90,9 @@ impl<'a> Job<'a> {
         let is_last = task.is_last_in_pass || run.benchmark().jobs > 1;
         let ended = further::perform(&mut trial, task, is_last, &run.probes)
             .map_err(|halt| run.scratch.unless_full(halt));
+        if !matches!(ended, Err(Halt::Interrupted | Halt::Host(_))) {
+            trial.result_files.keep(trial.attempt)?;
+        }
 
         let (mut afterwards, evaluator_is_sound) = match &ended {
             Ok(afterwards) => (*afterwards, true),

@@ -90,6 +90,16 @@ impl<'a> Cast<'a> {
         }
     }
 
+    /// The definition of each dataset by its name, and of each `derive` by its key.
+    pub fn dataset_definitions(&self) -> std::collections::BTreeMap<String, Digest> {
+        let derivers = self.problems.iter().flat_map(|part| &part.deriver);
+        let datasets =
+            self.datasets.iter().map(|part| (part.declared.name.clone(), part.definition));
+        datasets
+            .chain(derivers.map(|worker| (worker.declared.key.to_string(), worker.id)))
+            .collect()
+    }
+
     /// What is the same on any machine: the user's own files, passed values and packages' versions.
     pub fn written(&self) -> Digest {
         let of_workers: Vec<_> = self

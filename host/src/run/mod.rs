@@ -29,6 +29,7 @@ mod output;
 mod pool;
 mod precision;
 mod queue;
+mod result_files;
 mod scratch;
 mod setup;
 mod signatures;
@@ -194,8 +195,12 @@ impl<'a> Run<'a> {
         };
         let cast = Cast::new(order, site)?;
         let plan = identity(&(record.plan, cast.written()));
-        let record =
-            RunRecord { plan, invocation: Some(order.invocation(&record.id, plan)), ..record };
+        let record = RunRecord {
+            plan,
+            dataset_definitions: cast.dataset_definitions(),
+            invocation: Some(order.invocation(&record.id, plan)),
+            ..record
+        };
         let is_single_use = |it: &Implementation| {
             it.worker.form.is_program()
                 || !it.settings.reuse_workers
@@ -266,5 +271,7 @@ fn record(order: &Order) -> Result<RunRecord> {
         planned: order.share.map_or(whole, |share| share.count(..)),
         whole,
         invocation: None,
+        manifest_digest: Some(order.benchmark.digest()),
+        dataset_definitions: Default::default(),
     })
 }

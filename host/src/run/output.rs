@@ -1,10 +1,11 @@
 //! Verifies what a worker wrote: containment first, whatever the validators, and then content.
 
+use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use metewand_plugin_api::{Finding, Subject};
-use metewand_protocol::{FileEntry, RelativePath, json};
+use metewand_protocol::{Digest, FileEntry, RelativePath, json};
 
 use super::containment::Listing;
 use super::envelope::Envelope;
@@ -15,7 +16,7 @@ use crate::store::Store;
 use crate::system::{OutputFolder, Stamp};
 use crate::worker::Halted;
 
-/// An output that has passed. The files that it lists are in the store.
+/// An output that has passed.
 pub struct Output<E> {
     pub envelope: E,
     /// The envelope as written.
@@ -41,12 +42,25 @@ pub struct Verifier<'a> {
 }
 
 impl Verifier<'_> {
+    /// The files that the envelope lists go into the store.
     pub fn accept<E: Envelope>(
         self,
         folder: &mut OutputFolder,
         manifest: &str,
     ) -> Halted<Output<E>> {
-        let output = self.contain::<E>(folder, manifest)?;
+        self.accept_with(folder, manifest, |file, size, declared| {
+            self.store.keep_file(file, size, Some(declared))
+        })
+    }
+
+    /// `take` gets each listed file with its size and its declared digest, and gives the true one.
+    pub fn accept_with<E: Envelope>(
+        self,
+        folder: &mut OutputFolder,
+        manifest: &str,
+        take: impl FnMut(&File, u64, Digest) -> anyhow::Result<Digest>,
+    ) -> Halted<Output<E>> {
+        let output = self.contain::<E>(folder, manifest, take)?;
         let declared = self.checks.schema.as_ref().and_then(|schema| schema.path.as_deref());
         if let Some(named) = output.envelope.schema().filter(|named| Some(*named) != declared) {
             let expected = declared.map_or("none by path".to_owned(), |path| format!("`{path}`"));
@@ -63,7 +77,12 @@ impl Verifier<'_> {
         Ok(output)
     }
 
-    fn contain<E: Envelope>(self, folder: &mut OutputFolder, manifest: &str) -> Halted<Output<E>> {
+    fn contain<E: Envelope>(
+        self,
+        folder: &mut OutputFolder,
+        manifest: &str,
+        mut take: impl FnMut(&File, u64, Digest) -> anyhow::Result<Digest>,
+    ) -> Halted<Output<E>> {
         let refuse = |why: String| {
             self.refusal::<E>(why).advice(
                 "The assigned directory must end up holding the envelope, the regular files that it lists with their \
@@ -116,7 +135,7 @@ impl Verifier<'_> {
                 ))
                 .into());
             }
-            let digest = self.store.keep_file(&file, size, Some(*sha256))?;
+            let digest = take(&file, size, *sha256)?;
             if digest != *sha256 {
                 return Err(refuse(format!(
                     "`{path}` has the digest {digest}, and its declared sha256 is {sha256}"

@@ -117,6 +117,7 @@ impl<'a> Run<'a> {
             repetitions: declared.settings.repetitions,
             is_open_ended: self.order.is_open_ended(declared),
             limits: Limits::from(declared.settings),
+            keep_results: self.benchmark().keep_results,
             policy,
             only_group: self
                 .record

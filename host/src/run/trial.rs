@@ -11,6 +11,7 @@ use super::copies::Copies;
 use super::curve::{self, Pace};
 use super::evaluation::{Evaluation, Judge};
 use super::output::Verifier;
+use super::result_files::ResultFiles;
 use super::solver::Solver;
 use super::stride::{Stride, Used};
 use crate::manifest::Timing;
@@ -28,6 +29,7 @@ pub struct Trial<'t, 'a> {
     pub evaluator: &'t mut Worker<'a>,
     pub copies: &'t mut Copies<'a>,
     pub store: &'t Store,
+    pub result_files: ResultFiles<'t>,
     /// What identifies its set-up, if that may be used again.
     pub setup_key: Option<Digest>,
     /// Whether attempts like it have been over in a moment.
@@ -193,8 +195,13 @@ impl Trial<'_, '_> {
             validators: &problem.plugins.result,
             store: self.store,
         };
-        let result = verifier.accept::<ResultEnvelope>(&mut worker.output, &written.manifest)?;
-        let sha256 = self.store.keep_bytes(&result.bytes)?;
+        let result = verifier.accept_with::<ResultEnvelope>(
+            &mut worker.output,
+            &written.manifest,
+            |file, size, declared| self.result_files.add_file(file, size, declared),
+        )?;
+        let candidates = [self.judged.last(), self.attempt.points.last()];
+        let sha256 = self.result_files.add_envelope(&result.bytes, candidates)?;
         let stored = StoredResult { manifest: written.manifest, sha256 };
         let known = self.judged.get(self.attempt.points.len()).filter(|it| it.result == stored);
         let evaluation = match known.cloned() {

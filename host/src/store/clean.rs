@@ -2,14 +2,19 @@
 
 use std::collections::HashSet;
 
-use anyhow::Result;
+use anyhow::{Context as _, Result};
 use metewand_protocol::Digest;
+use rusqlite::OptionalExtension;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::{Json, Store};
-use crate::record::{Context, Dataset, Definition, identity};
+use super::payloads::{DamagedPayload, remove_files};
+use super::{Json, Store, lacks_room};
+use crate::manifest::KeepResults;
+use crate::record::{Attempt, Context, Dataset, Definition, identity};
+
+const DROP_RETIRED: &str = "DELETE FROM attempts WHERE retired";
 
 const DROP_UNPLANNED: &str = "
     DELETE FROM attempts WHERE id NOT IN (
@@ -20,31 +25,56 @@ const DROP_UNPLANNED: &str = "
     DELETE FROM definitions WHERE digest NOT IN (
         SELECT dataset_definition FROM contexts
         UNION SELECT record ->> 'implementation_definition' FROM contexts
-        UNION SELECT record ->> 'evaluator_definition' FROM contexts);
-    DELETE FROM memos WHERE kind = 'dataset_users';
-    DELETE FROM hashed_files";
+        UNION SELECT record ->> 'evaluator_definition' FROM contexts
+        UNION SELECT value FROM runs, json_each(record, '$.dataset_definitions'));
+    DELETE FROM memos WHERE kind = 'dataset_users'";
+
+/// Notes that attempts with more points than `?2` keep only the results that `?1` names.
+const DROP_RESULTS: &str = "
+    UPDATE attempts SET record = json_set(record, '$.kept_results', ?1 ->> '$')
+    WHERE json_array_length(record, '$.points') > ?2 AND coalesce(record ->> 'kept_results', '') NOT IN ('none', ?1 ->> '$')";
 
 #[derive(Serialize)]
 pub struct Cleaned {
     pub attempts_dropped: i64,
     pub bytes_freed: u64,
+    /// False if attempts were spared because the next run may need them.
+    pub is_complete: bool,
 }
 
 impl Store {
-    /// Whether a run has been through the whole plan, so that all that is current is in view.
-    pub fn knows_what_is_current(&self) -> Result<bool> {
-        Ok(self
-            .connection()
-            .query_row("SELECT finished AND surveyed FROM view", [], |row| row.get(0))?)
+    /// Keeps the result files that `keep` names. Unless a run has been through the whole plan and
+    /// no Slurm task `is_pending`, attempts that are out of view may be current, and stay.
+    pub fn clean(self, keep: KeepResults, is_pending: bool) -> Result<Cleaned> {
+        let select = "SELECT finished AND surveyed FROM view";
+        let is_surveyed = self.connection().query_row(select, [], |row| row.get(0)).optional()?;
+        let is_complete = is_surveyed == Some(true) && !is_pending;
+        let (dir, attempts, bytes) = (self.dir.clone(), self.count_attempts()?, size(&self.dir));
+        let freed = || bytes.saturating_sub(size(&dir));
+        let shrink = |store: &Self| store.shrink(keep, is_complete);
+        // On a full disk the first try removes only files, which may make room for the second.
+        let left = match shrink(&self).or_else(|_| shrink(&self)) {
+            Err(error) if lacks_room(&error) => self.rebuild(shrink).with_context(|| {
+                format!("freed {}, but cannot shrink the database", bytesize::ByteSize(freed()))
+            })?,
+            left => {
+                drop(self);
+                left?
+            }
+        };
+        Ok(Cleaned { attempts_dropped: attempts - left, bytes_freed: freed(), is_complete })
     }
 
-    pub fn clean(&self) -> Result<Cleaned> {
-        let count = || {
-            self.connection()
-                .query_row("SELECT count(*) FROM attempts", [], |row| row.get::<_, i64>(0))
-        };
-        let (attempts, bytes) = (count()?, self.size());
-        self.writing()?.execute_batch(DROP_UNPLANNED)?;
+    fn count_attempts(&self) -> Result<i64> {
+        Ok(self.connection().query_row("SELECT count(*) FROM attempts", [], |row| row.get(0))?)
+    }
+
+    /// Gives how many attempts are left.
+    fn shrink(&self, keep: KeepResults, is_complete: bool) -> Result<i64> {
+        // Nothing goes to the disk before the commit.
+        self.connection().execute_batch("PRAGMA cache_spill = off; PRAGMA temp_store = memory")?;
+        self.writing()?.execute_batch(if is_complete { DROP_UNPLANNED } else { DROP_RETIRED })?;
+        self.write(DROP_RESULTS, (Json(keep), keep.most_points()))?;
         let needed = self.needed_payloads()?;
         let rows: Vec<[u8; 32]> = self
             .connection()
@@ -54,31 +84,46 @@ impl Store {
         rows.into_iter()
             .filter(|digest| !needed.contains(&Digest::from(*digest)))
             .try_for_each(|digest| self.write("DELETE FROM payloads WHERE digest = ?", [digest]))?;
-        self.commit()?;
-        // No row may outlast the file that it names, even through a power cut.
-        self.sync()?;
-        super::payloads::remove_files(&self.dir, |name| {
-            name.parse().is_ok_and(|digest| !needed.contains(&digest))
+        // No row may outlast the file that it names, even through a power cut, unless removing
+        // the files is the only way to make room.
+        let committed = self.commit().and_then(|()| self.sync());
+        if committed.as_ref().err().is_none_or(lacks_room) {
+            remove_files(&self.dir, |name| name.parse().is_ok_and(|it| !needed.contains(&it)))?;
+        }
+        committed?;
+        let compact = "PRAGMA cache_spill = on; PRAGMA temp_store = default; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)";
+        self.connection().execute_batch(compact)?;
+        self.count_attempts()
+    }
+
+    /// The logs and the kept results of all attempts. `on_damage` is told of a result that cannot be listed.
+    pub(super) fn payloads_of_attempts(
+        &self,
+        on_damage: impl Fn(anyhow::Error) -> Result<()>,
+    ) -> Result<HashSet<Digest>> {
+        let (mut payloads, mut results, reader) = (HashSet::new(), HashSet::new(), self.reader());
+        self.each("SELECT record FROM attempts", |row| {
+            let Json::<Attempt>(attempt) = row.get(0)?;
+            payloads.extend(attempt.logs);
+            results.extend(attempt.points_with_files().iter().map(|point| point.result.clone()));
+            Ok(())
         })?;
-        self.connection().execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE)")?;
-        Ok(Cleaned {
-            attempts_dropped: attempts - count()?,
-            bytes_freed: bytes.saturating_sub(self.size()),
-        })
+        for result in results {
+            match reader.result_files(&result) {
+                Err(error) if error.is::<DamagedPayload>() => on_damage(error)?,
+                files => payloads.extend(files?.values().map(|file| file.sha256)),
+            }
+        }
+        Ok(payloads)
     }
 
     /// Also forgets the datasets and builds that are not among them.
     fn needed_payloads(&self) -> Result<HashSet<Digest>> {
-        let mut needed = HashSet::new();
-        let mut results = HashSet::new();
-        self.visit(|_, stored| {
-            needed.extend(stored.attempt.logs);
-            results.extend(stored.attempt.points.into_iter().map(|point| point.result));
-            Ok(())
-        })?;
-        for result in results {
-            needed.extend(self.result_files(&result)?.values().map(|file| file.sha256));
-        }
+        let mut needed = self.payloads_of_attempts(|_| Ok(()))?;
+        // The stores of Slurm tasks link to the payloads that they start from.
+        let entries = walkdir::WalkDir::new(&self.dir).max_depth(4).into_iter().flatten();
+        let links = entries.filter(|entry| entry.path_is_symlink());
+        needed.extend(links.filter_map(|link| link.file_name().to_str()?.parse::<Digest>().ok()));
         let definitions = self.records::<Definition>("SELECT rowid, record FROM definitions")?;
         for (_, Definition { sources, built, .. }) in &definitions {
             needed.extend(
@@ -88,7 +133,7 @@ impl Store {
                     .map(|file| file.sha256),
             );
         }
-        let contexts = self.records::<Context>("SELECT id, record FROM contexts")?;
+        let contexts = self.records::<Context>("SELECT id, record FROM contexts WHERE id IN (SELECT context FROM planned JOIN series ON series.id = planned.series)")?;
         let datasets: HashSet<_> = contexts
             .iter()
             .flat_map(|(_, context)| [context.dataset_digest, context.posed_digest])
@@ -122,17 +167,12 @@ impl Store {
             .query_map([], |row| Ok((row.get(0)?, row.get::<_, Json<T>>(1)?.0)))?
             .collect::<Result<_, _>>()?)
     }
+}
 
-    fn size(&self) -> u64 {
-        let is_ours = |entry: &walkdir::DirEntry| {
-            entry.depth() != 1 || entry.file_name().to_string_lossy().starts_with("metewand")
-        };
-        let entries =
-            walkdir::WalkDir::new(&self.dir).max_depth(2).into_iter().filter_entry(is_ours);
-        entries
-            .flatten()
-            .filter_map(|entry| entry.metadata().ok())
-            .map(|metadata| metadata.len())
-            .sum()
-    }
+fn size(dir: &std::path::Path) -> u64 {
+    let is_ours = |entry: &walkdir::DirEntry| {
+        entry.depth() != 1 || entry.file_name().to_string_lossy().starts_with("metewand")
+    };
+    let entries = walkdir::WalkDir::new(dir).max_depth(2).into_iter().filter_entry(is_ours);
+    entries.flatten().filter_map(|entry| entry.metadata().ok()).map(|metadata| metadata.len()).sum()
 }

@@ -8,6 +8,7 @@ use metewand_protocol::{Digest, json::Object};
 use rusqlite::OptionalExtension;
 
 use super::{Json, Store};
+use crate::manifest::KeepResults;
 use crate::record::{Attempt, Context, Limits, Series, Status, identity};
 
 pub const NOT_REUSED: &str = "a run measures again, unless it is given --reuse";
@@ -22,6 +23,7 @@ pub struct Enrollment {
     /// Whether further rounds may add to `repetitions`.
     pub is_open_ended: bool,
     pub limits: Limits,
+    pub keep_results: KeepResults,
     pub policy: Policy,
     /// If given, the attempts of other groups of runs are measured again.
     pub only_group: Option<String>,
@@ -135,12 +137,13 @@ impl Store {
 
     fn review(
         &self,
-        Enrollment { limits, policy, is_open_ended, only_group, .. }: &Enrollment,
+        Enrollment { limits, keep_results, policy, is_open_ended, only_group, .. }: &Enrollment,
         enrolled: &mut Enrolled,
     ) -> Result<()> {
         let mut retired = Vec::new();
         let select = "SELECT id, repetition, status, over_limit, limits,
-                ?2 IS NULL OR run IN (SELECT id FROM runs WHERE record ->> '$.invocation.group' = ?2)
+                ?2 IS NULL OR run IN (SELECT id FROM runs WHERE record ->> '$.invocation.group' = ?2),
+                iif(instr(record, '\"kept_results\"'), record -> 'kept_results', NULL)
             FROM attempts WHERE series = ?1 AND NOT retired";
         for row in self.connection().prepare_cached(select)?.query_map(
             (enrolled.series.id, only_group),
@@ -153,16 +156,21 @@ impl Store {
                     row.get::<_, bool>(3)?,
                     row.get::<_, Json<Limits>>(4)?.0,
                     row.get::<_, bool>(5)?,
+                    row.get::<_, Option<Json<KeepResults>>>(6)?,
                 ))
             },
         )? {
-            let (id, repetition, has_failed, is_over_limit, then, is_of_the_group) = row?;
+            let (id, repetition, has_failed, is_over_limit, then, is_of_the_group, kept) = row?;
+            let lacks_files = kept.is_some_and(|kept| kept.0 < *keep_results);
             let is_ours = enrolled.due.get(repetition as usize).copied();
             let lapsed = match if is_ours == Some(false) { Policy::Observe } else { *policy } {
                 Policy::Fresh => Some(NOT_REUSED),
                 Policy::Resume | Policy::Complete if !is_of_the_group => Some(NOT_REUSED),
                 _ if (is_over_limit && then != *limits) || limits.are_tighter_than(&then) => {
                     Some("a limit changed")
+                }
+                Policy::Resume | Policy::Complete if lacks_files => {
+                    Some("`keep_results` asks for files that were not kept")
                 }
                 // An attempt of a further round would not be made again, so its failure must stay.
                 Policy::Resume if has_failed && !is_over_limit && is_ours.is_some() => {

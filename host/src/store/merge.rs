@@ -9,7 +9,7 @@ use rusqlite::OptionalExtension;
 use rusqlite::types::Value;
 
 use super::{Json, Memo, Store};
-use crate::record::{Attempt, RunRecord, SeenStamps};
+use crate::record::{RunRecord, SeenStamps};
 
 /// Of two series in the same place of the plan that share a repetition and a kind of machine,
 /// the one measured earlier is out of date.
@@ -37,17 +37,7 @@ impl Store {
     /// Reads all of the store, and fails if any of it is not as it was written.
     pub fn verify(&self) -> Result<()> {
         super::database::check(&self.connection())?;
-        let mut results = HashSet::new();
-        let mut payloads = HashSet::new();
-        self.each("SELECT record FROM attempts", |row| {
-            let Json::<Attempt>(attempt) = row.get(0)?;
-            payloads.extend(attempt.logs);
-            results.extend(attempt.points.into_iter().map(|point| point.result));
-            Ok(())
-        })?;
-        for result in results {
-            payloads.extend(self.result_files(&result)?.into_values().map(|file| file.sha256));
-        }
+        let payloads = self.payloads_of_attempts(Err)?;
         payloads.into_iter().try_for_each(|digest| self.copy_payload(digest, std::io::sink()))
     }
 
@@ -241,7 +231,7 @@ impl Store {
     }
 
     /// `visit` must not use this store.
-    fn each(
+    pub(super) fn each(
         &self,
         select: &str,
         mut visit: impl FnMut(&rusqlite::Row) -> Result<()>,

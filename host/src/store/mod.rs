@@ -9,6 +9,7 @@ mod memos;
 mod merge;
 mod payloads;
 mod read;
+mod rebuild;
 mod seed;
 mod snapshot;
 mod undo;
@@ -26,6 +27,7 @@ pub use database::is_damaged;
 use database::{DATABASE, LOG, Locking};
 pub use ledger::{Enrolled, Enrollment, NOT_REUSED, Policy};
 pub use memos::Memo;
+pub use payloads::StagedPayload;
 pub use read::{Found, Stored};
 pub use write::Recorder;
 
@@ -39,7 +41,7 @@ pub struct Store {
     lock: Option<lock::Lock>,
     /// The run whose own attempts are in view, in place of the current ones.
     only_run: Option<i64>,
-    /// The large payloads that this process has written. While unchanged, they need no second hash.
+    /// The large payloads that this process has hashed. While unchanged, they need no second hash.
     just_written: Mutex<std::collections::HashMap<metewand_protocol::Digest, crate::system::Stamp>>,
 }
 
@@ -51,6 +53,12 @@ impl Store {
     /// Opens the store as its one writer, creating it if need be.
     pub fn create(dir: &Path) -> Result<Self> {
         Self::create_with(dir, |open| open())
+    }
+
+    /// [`Self::create`], only if there is a store already.
+    pub fn open_as_writer(dir: &Path) -> Result<Self> {
+        anyhow::ensure!(dir.join(DATABASE).exists(), NoResults(dir.to_owned()));
+        Self::create(dir)
     }
 
     /// [`Self::create`], but a damaged database is renamed, and a new one takes its place. Gives
@@ -85,6 +93,7 @@ impl Store {
             }
             let lock = lock::acquire(dir)?;
             payloads::remove_files(dir, |name| name.starts_with(payloads::PARTIAL))?;
+            rebuild::move_back(dir)?;
             let connection = connect(&|| open_under(&lock, dir))?;
             Ok(Self::with(dir, connection, Some(lock)))
         };
@@ -189,8 +198,9 @@ impl Store {
 
     /// Makes what was committed survive a power cut.
     fn sync(&self) -> Result<()> {
+        let database = self.connection().path().map_or(self.dir.join(DATABASE), PathBuf::from);
         // SQLite holds no lock on this file, so closing it again releases none.
-        File::open(self.dir.join(LOG))?.sync_data()?;
+        File::open(database.with_file_name(LOG))?.sync_data()?;
         Ok(())
     }
 }

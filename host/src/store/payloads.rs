@@ -13,6 +13,7 @@ use std::sync::{MutexGuard, PoisonError};
 use anyhow::{Context, Result, bail, ensure};
 use metewand_protocol::{Digest, ResultEnvelope};
 use rusqlite::OptionalExtension;
+use tempfile::TempPath;
 
 use super::Store;
 use crate::record::{Log, StoredResult, Tree, TreeFile, tree_of};
@@ -22,42 +23,90 @@ const LARGEST_ROW: u64 = 256 << 10;
 pub const PARTIAL: &str = "metewand-partial-";
 pub const FOLDER: &str = "metewand-payloads";
 
+#[derive(Debug, thiserror::Error)]
+#[error("the stored copy {0} is damaged or lost. `metewand run` makes it anew")]
+pub struct DamagedPayload(Digest);
+
+/// A payload that the store has hashed, and that leaves no trace unless it is kept.
+pub struct StagedPayload {
+    pub digest: Digest,
+    content: Content,
+}
+
+enum Content {
+    Bytes(Vec<u8>),
+    File(TempPath),
+    /// The store has it already, or is not to have it.
+    None,
+}
+
+impl From<Vec<u8>> for StagedPayload {
+    fn from(bytes: Vec<u8>) -> Self {
+        Self { digest: Digest::of(&bytes), content: Content::Bytes(bytes) }
+    }
+}
+
 impl Store {
     pub fn keep_bytes(&self, bytes: &[u8]) -> Result<Digest> {
-        let digest = Digest::of(bytes);
-        if bytes.len() as u64 <= LARGEST_ROW {
-            let insert = "INSERT OR IGNORE INTO payloads VALUES (?, ?)";
-            self.write(insert, (digest.as_bytes(), bytes))?;
-        } else if self.is_writable() && !self.payload_path(digest).exists() {
-            self.write_payload(None, |mut to| {
-                to.write_all(bytes).and_then(|()| to.sync_data()).map(|()| digest)
-            })?;
-        }
-        Ok(digest)
+        self.keep(bytes.to_vec().into())
     }
 
     /// Keeps the first `size` bytes of `file`. The digest is that of the bytes kept, even if the
     /// file changes meanwhile.
-    pub fn keep_file(
+    pub fn keep_file(&self, file: &File, size: u64, expected: Option<Digest>) -> Result<Digest> {
+        self.keep(self.stage_file(file, size, expected, true)?)
+    }
+
+    /// Copies the first `size` bytes of `file`, for [`Self::keep`]. With `is_sure_to_be_kept`, they
+    /// go to the disk as they are hashed. A large file that is not the `expected` one is never kept.
+    pub fn stage_file(
         &self,
         mut file: &File,
         size: u64,
         expected: Option<Digest>,
-    ) -> Result<Digest> {
+        is_sure_to_be_kept: bool,
+    ) -> Result<StagedPayload> {
         if size <= LARGEST_ROW {
             let mut bytes = Vec::with_capacity(size as usize);
             file.take(size).read_to_end(&mut bytes)?;
-            return self.keep_bytes(&bytes);
+            return Ok(bytes.into());
         }
-        if !self.is_writable() || expected.is_some_and(|digest| self.payload_path(digest).exists())
-        {
+        if !self.is_writable() || expected.is_some_and(|digest| self.has_file(digest)) {
             let (digest, _) = Digest::of_reader(file.take(size))?;
             if !self.is_writable() || Some(digest) == expected {
-                return Ok(digest);
+                return Ok(StagedPayload { digest, content: Content::None });
             }
             file.rewind()?;
         }
-        self.write_payload(expected, |to| copy_and_hash(file, size, to, true))
+        let (digest, path) =
+            self.write_partial(|to| copy_and_hash(file, size, to, is_sure_to_be_kept))?;
+        let is_expected = expected.is_none_or(|expected| expected == digest);
+        Ok(StagedPayload {
+            digest,
+            content: if is_expected { Content::File(path) } else { Content::None },
+        })
+    }
+
+    pub fn keep(&self, StagedPayload { digest, content }: StagedPayload) -> Result<Digest> {
+        let partial = match content {
+            Content::Bytes(bytes) if bytes.len() as u64 <= LARGEST_ROW => {
+                let insert = "INSERT OR IGNORE INTO payloads VALUES (?, ?)";
+                return self.write(insert, (digest.as_bytes(), bytes)).map(|()| digest);
+            }
+            Content::Bytes(bytes) if self.is_writable() && !self.has_file(digest) => {
+                self.write_partial(|mut to| to.write_all(&bytes))?.1
+            }
+            Content::File(partial) => partial,
+            Content::Bytes(_) | Content::None => return Ok(digest),
+        };
+        let name = || -> io::Result<()> {
+            let file = File::open(&partial)?;
+            file.sync_data()?;
+            partial.persist(self.payload_path(digest))?;
+            self.hashed().insert(digest, Stamp::from(&file.metadata()?));
+            File::open(self.dir.join(FOLDER))?.sync_all()
+        };
+        name().with_context(|| self.unwritable()).map(|()| digest)
     }
 
     pub fn keep_logs(&self, logs: &[Log]) -> Result<Option<Digest>> {
@@ -73,7 +122,24 @@ impl Store {
             .connection()
             .prepare_cached("SELECT 1 FROM payloads WHERE digest = ?")?
             .exists([digest.as_bytes()])?;
-        Ok(is_row || self.payload_path(digest).exists())
+        Ok(is_row || self.has_file(digest))
+    }
+
+    /// A writer does not count a damaged file, and so replaces it. It hashes a file once for each
+    /// change to its stamp.
+    fn has_file(&self, digest: Digest) -> bool {
+        let path = self.payload_path(digest);
+        let Ok(metadata) = path.metadata() else { return false };
+        let stamp = Stamp::from(&metadata);
+        if !self.is_writable() || self.hashed().get(&digest) == Some(&stamp) {
+            return true;
+        }
+        if self.known_digest(&path, stamp).is_ok_and(|known| known == Some(digest)) {
+            return true;
+        }
+        let is_intact = self.digest_of(&path).is_ok_and(|found| found == digest);
+        self.hashed().extend(is_intact.then_some((digest, stamp)));
+        is_intact
     }
 
     pub fn payload(&self, digest: Digest) -> Result<Vec<u8>> {
@@ -144,41 +210,43 @@ impl Store {
 
     fn open_payload(&self, digest: Digest) -> Result<File> {
         let path = self.payload_path(digest);
-        File::open(&path).with_context(|| format!("the store has lost {}", path.display()))
+        File::open(&path).map_err(|error| match error.kind() {
+            io::ErrorKind::NotFound => DamagedPayload(digest).into(),
+            _ => anyhow::Error::from(error).context(format!("cannot read {}", path.display())),
+        })
     }
 
     fn require_intact(&self, digest: Digest, found: Digest) -> Result<()> {
         if found == digest {
             return Ok(());
         }
-        ensure!(self.is_writable(), "the stored copy {digest} is damaged");
-        // Without it, the next run takes or makes the content anew.
-        self.write("DELETE FROM payloads WHERE digest = ?", [digest.as_bytes()])?;
+        ensure!(self.is_writable(), DamagedPayload(digest));
+        // The next run takes or makes anew what is dropped here.
+        let mut damaged = Vec::new();
+        self.each("SELECT digest, bytes FROM payloads", |row| {
+            let (name, found) =
+                (row.get::<_, [u8; 32]>(0)?, Digest::of(row.get_ref(1)?.as_bytes()?));
+            damaged.extend((found != name.into()).then_some(name));
+            Ok(())
+        })?;
+        damaged
+            .iter()
+            .try_for_each(|it| self.write("DELETE FROM payloads WHERE digest = ?", [it]))?;
+        // Other files may be damaged without a change to their stamps too.
+        self.write("DELETE FROM hashed_files", [])?;
         self.commit()?;
         remove_files(&self.dir, |name| name == digest.to_string())?;
         bail!("the stored copy {digest} was damaged, and has been dropped. Run again to replace it")
     }
 
-    /// Bytes that are not the `expected` ones are not kept.
-    fn write_payload(
-        &self,
-        expected: Option<Digest>,
-        fill_and_sync: impl FnOnce(&File) -> io::Result<Digest>,
-    ) -> Result<Digest> {
+    fn write_partial<T>(&self, fill: impl FnOnce(&File) -> io::Result<T>) -> Result<(T, TempPath)> {
         let folder = self.dir.join(FOLDER);
-        let write = || -> io::Result<Digest> {
+        let write = || -> io::Result<_> {
             fs::create_dir_all(&folder)?;
             let file = tempfile::Builder::new()
                 .prefix(PARTIAL)
                 .make_in(&folder, |path| File::create_new(path))?;
-            let digest = fill_and_sync(file.as_file())?;
-            if expected.is_some_and(|expected| expected != digest) {
-                return Ok(digest);
-            }
-            let stamp = Stamp::from(&file.persist(self.payload_path(digest))?.metadata()?);
-            self.hashed().insert(digest, stamp);
-            File::open(&folder)?.sync_all()?;
-            Ok(digest)
+            Ok((fill(file.as_file())?, file.into_temp_path()))
         };
         write().with_context(|| format!("cannot store a file in {}", folder.display()))
     }
@@ -195,7 +263,7 @@ impl Store {
 
     /// Takes over one of the large payloads of `other`.
     pub(super) fn copy_from(&self, other: &Self, digest: Digest) -> Result<()> {
-        if self.payload_path(digest).exists() {
+        if self.has_file(digest) {
             return Ok(());
         }
         let file = other.open_payload(digest)?;

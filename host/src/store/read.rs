@@ -1,6 +1,6 @@
 //! What the commands after a run read from the store.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use anyhow::Result;
@@ -93,6 +93,38 @@ impl Store {
             last = Some((context_id, series));
         }
         Ok(())
+    }
+
+    /// The definitions of the implementations and evaluators behind the attempts in view.
+    pub fn definitions_in_view(&self) -> Result<HashSet<Digest>> {
+        let series = match self.only_run {
+            Some(run) => format!("SELECT series FROM attempts WHERE run = {run}"),
+            None => "SELECT series FROM planned".to_owned(),
+        };
+        let select = format!("SELECT DISTINCT record -> 'implementation_definition', record -> 'evaluator_definition'
+            FROM contexts WHERE id IN (SELECT context FROM series WHERE id IN ({series}))");
+        let mut digests = HashSet::new();
+        self.each(&select, |row| {
+            let (Json(implementation), Json(evaluator)): (Json<Digest>, _) = row.try_into()?;
+            digests.extend([implementation, evaluator]);
+            Ok(())
+        })?;
+        Ok(digests)
+    }
+
+    /// How many stored attempts the last run's plan has no place for, and the ID of the latest run
+    /// that measured one. An attempt whose place a newer one has taken is not among them.
+    pub fn left_out(&self) -> Result<Option<(i64, String)>> {
+        let select = "
+            WITH named AS (SELECT series.id, label, implementation_parameters AS parameters FROM series JOIN contexts ON contexts.id = context),
+            firsts AS (
+                SELECT named.*, repetitions AS first FROM named JOIN planned ON series = named.id
+                UNION ALL SELECT *, 0 FROM named WHERE (label, parameters) NOT IN (SELECT label, parameters FROM named JOIN planned ON series = named.id)),
+            left_out AS (
+                SELECT max(run) AS run FROM firsts CROSS JOIN attempts ON series = firsts.id AND repetition >= first AND NOT retired
+                GROUP BY label, parameters, repetition)
+            SELECT count, run_id FROM runs JOIN (SELECT count(*) AS count, max(run) AS run FROM left_out) ON run = id WHERE ? IS NULL";
+        Ok(self.connection().query_row(select, [self.only_run], |row| row.try_into()).optional()?)
     }
 
     /// At most `most` attempts, of any run, whose IDs start with `prefix`.

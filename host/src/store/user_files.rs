@@ -26,20 +26,25 @@ impl Store {
             .sha256)
     }
 
+    /// The digest that the file at `path` had when it was last read with this stamp.
+    pub(super) fn known_digest(&self, path: &Path, stamp: Stamp) -> Result<Option<Digest>> {
+        let select = "SELECT digest FROM hashed_files WHERE path = ? AND stamp = ?";
+        let known = self
+            .connection()
+            .prepare_cached(select)?
+            .query_row((path.as_os_str().as_bytes(), Json(stamp)), |row| row.get(0))
+            .optional()?;
+        Ok(known.map(|Json(digest)| digest))
+    }
+
     fn take(&self, path: &Path, keep: bool) -> Result<TreeFile> {
         let file = File::open(path)?;
         let metadata = file.metadata()?;
         let (key, stamp) = (path.as_os_str().as_bytes(), Stamp::from(&metadata));
         // Judged before reading: a write that follows the read must be sure to move the stamp.
         let is_settled = stamp.is_settled();
-        let select = "SELECT digest FROM hashed_files WHERE path = ? AND stamp = ?";
-        let known = self
-            .connection()
-            .prepare_cached(select)?
-            .query_row((key, Json(stamp)), |row| row.get(0))
-            .optional()?;
-        let sha256 = match known {
-            Some(Json(digest)) if !keep || self.has_payload(digest)? => digest,
+        let sha256 = match self.known_digest(path, stamp)? {
+            Some(digest) if !keep || self.has_payload(digest)? => digest,
             _ => {
                 let digest = if keep {
                     self.keep_file(&file, metadata.len(), None)?
