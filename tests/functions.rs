@@ -68,7 +68,7 @@ def twice(offset): ...
 def bare(): return 3
 def silent(): pass
 def barren(): yield from ()
-def unsendable(): return {'a': {1, 2}}
+def unsendable(): return {'a': range(2)}
 def circular(): a = []; a.append(a); return {'a': a}
 def quits(): raise SystemExit(0)
 def judge(a): return {'a': a}
@@ -80,7 +80,7 @@ def judge(a): return {'a': a}
         ("bare", &["`bare` gave", "int", "dict"]),
         ("silent", &["`silent` gave None"]),
         ("barren", &["`barren` ended without yielding"]),
-        ("unsendable", &["`a`", "set"]),
+        ("unsendable", &["`a`", "range"]),
         ("circular", &["holds itself"]),
         ("quits", &["SystemExit"]),
     ];

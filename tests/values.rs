@@ -156,7 +156,7 @@ def judge(A):
     return {'data': A.data}",
     );
     let run = bench.run(&format!("{MANIFEST}run.repetitions = 8"), 0);
-    assert_eq!(column(&run.rows, "/metrics/data"), vec![json!([2, 1]); 8]);
+    assert_eq!(column(&run.rows, "/metrics/data"), vec![json!([2.0, 1.0]); 8]);
 }
 
 #[test]

@@ -21,12 +21,14 @@ def returned_names(call: Callable[..., Any]) -> list[str] | None:
         # Generated code has no source of its own.
         return None
     for node in ast.walk(tree):
-        if isinstance(node, _DEFINITIONS) and node.name == code.co_name:
-            if [*node.decorator_list, node][0].lineno == code.co_firstlineno:
-                results = [_keys(value) for value in _given(node)]
-                names = {key for keys in results for key in keys}
-                is_known = results and None not in names
-                return sorted(map(str, names)) if is_known else None
+        if (
+            isinstance(node, _DEFINITIONS)
+            and node.name == code.co_name
+            and [*node.decorator_list, node][0].lineno == code.co_firstlineno
+        ):
+            names = {key for value in _given(node) for key in _keys(value)}
+            is_known = any(_given(node)) and None not in names
+            return sorted(map(str, names)) if is_known else None
     return None
 
 
