@@ -91,6 +91,7 @@ fn a_task_measures_nothing_under_other_conditions_than_were_submitted() {
     let threads = std::thread::available_parallelism().unwrap().get() + 1;
     for (manifest, reason) in [
         (format!("run.threads = {threads}"), "this process may use"),
+        (format!("run.jobs = {threads}"), "jobs need"),
         ("slurm.sbatch = ['--export=ALL,LEVEL=8']".to_owned(), "pass_env"),
     ] {
         cluster.bench.write(&format!("{manifest}\nimplementations.solver.pass_env = ['LEVEL']"));

@@ -153,20 +153,6 @@ impl Ranking {
 }
 
 impl Benchmark {
-    /// Why its jobs cannot run side by side on this machine, if so.
-    pub fn overcrowding(&self) -> Option<Mistake> {
-        let (jobs, threads, cores) = (self.jobs, self.most_threads(), settings::cores());
-        let needed = jobs.saturating_mul(threads);
-        let mistake = Key::from_iter(["run", "jobs"])
-            .mistake(format!("{jobs} jobs need {needed} cores, and there are {cores}"));
-        (jobs > 1 && needed > cores).then(|| {
-            mistake.hint(format!(
-                "with `threads = {threads}`, the most is {}",
-                (cores / threads).max(1)
-            ))
-        })
-    }
-
     /// Of all that the manifest says, apart from `keep_results`, which changes no figure.
     pub fn digest(&self) -> metewand_protocol::Digest {
         let mut rest = self.document.value.clone();

@@ -119,6 +119,6 @@ fn size(key: &Key, text: &Option<String>, mistakes: &mut Vec<Mistake>) -> Option
 }
 
 /// Those that this process may use.
-pub(super) fn cores() -> usize {
+fn cores() -> usize {
     std::thread::available_parallelism().map_or(1, NonZeroUsize::get)
 }

@@ -56,14 +56,6 @@ impl Default for Slurm {
     }
 }
 
-impl Slurm {
-    /// What decides the kind of node, and so stands for it in a result's identity.
-    pub fn place(&self) -> String {
-        let words = self.partition.iter().chain(&self.sbatch).map(String::as_str);
-        ["Slurm"].into_iter().chain(words).collect::<Vec<_>>().join(" ")
-    }
-}
-
 #[derive(Deserialize, JsonSchema)]
 #[schemars(deny_unknown_fields)]
 pub struct Dataset {
