@@ -63,6 +63,10 @@ fn a_parameter_that_nothing_takes_is_refused() {
             ["`level` would have no effect", "{level}"],
         ),
         ("datasets.d.files = ['input.txt']\ndatasets.d.grid.n = [1, 2]", ["`n`", "fixed files"]),
+        (
+            "datasets.d.files = ['input.txt']\ndatasets.d.timeout = '1s'",
+            ["`timeout`", "fixed files"],
+        ),
     ] {
         assert_refused(&["check", "run"], manifest, &parts);
     }
@@ -157,7 +161,7 @@ fn check_finds_the_names_that_no_attempt_could_bind() {
         (
             "problems.p.hidden = ['labels']
             implementations.t = { function = 'bench.py:query', setup = 'bench.py:peek' }",
-            ["its `setup` asks for `labels`", "the problem hides"],
+            ["the `setup` function asks for `labels`", "the problem hides"],
         ),
         (
             "implementations.t = { function = 'bench.py:weighted', setup = 'bench.py:index' }",

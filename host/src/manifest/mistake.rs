@@ -90,6 +90,7 @@ pub fn nearest<'a>(typed: &str, known: impl IntoIterator<Item = &'a str>) -> Str
         .max_by(|a, b| a.0.total_cmp(&b.0));
     match closest {
         Some((likeness, name)) if likeness > 0.8 => format!("did you mean `{name}`?"),
+        _ if known.len() == 1 => format!("expected `{}`", known[0]),
         _ => format!("expected one of `{}`", known.join("`, `")),
     }
 }

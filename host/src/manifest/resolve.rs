@@ -110,6 +110,10 @@ impl Resolver<'_> {
             files::dataset(self.shared.dir, &key.join("files"), &written.files, &mut self.mistakes);
         let is_fixed = (!written.files.is_empty() || written.source.is_some())
             && written.worker == syntax::Worker::default();
+        if is_fixed && written.timeout.is_some() {
+            let mistake = key.join("timeout").mistake("`timeout` has no effect on fixed files");
+            self.mistakes.push(mistake.in_name().hint("to limit implementations, put it in [run]"));
+        }
         let download = written.source.and_then(|source| {
             Download::new(&key.join("source"), source)
                 .map_err(|mistake| self.mistakes.push(mistake))

@@ -59,7 +59,8 @@ impl Interface {
             source("the built-in names", ["seed", "seed_index", "dataset_dir"]),
         ];
         let of_setup = self.takes.setup_required.iter().flatten();
-        let mut mistakes = self.unbound("its `setup`", of_setup, &sources, &problem.hidden);
+        let mut mistakes =
+            self.unbound("the `setup` function", of_setup, &sources, &problem.hidden);
         let controls = declared.curve.iter().take(1).flat_map(|point| point.keys());
         sources.push(source("the keys of `curve`", controls));
         sources.push(fields("the results of `setup`".to_owned(), &self.gives.setup));
