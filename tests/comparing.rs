@@ -240,6 +240,7 @@ fn bad_input_is_named() {
         (&["rows.csv", "."][..], "line 1"),
         (&[".", "absent"], "absent"),
         (&["--baseline", "nobody"], "`solver`"),
+        (&["empty", "--baseline", "solver"], "have no measured attempts"),
         (&[".", ".", "--threshold", "0.5"], "such as 5%"),
     ] {
         let output = bench.start(&[&["compare"], arguments].concat()).wait(2);
@@ -247,6 +248,72 @@ fn bad_input_is_named() {
     }
     let output = bench.start(&["compare", "empty", "empty"]).wait(1);
     assert_mentions(&output.stdout, &["nothing to compare"]);
+}
+
+#[test]
+fn a_row_counts_once_however_often_an_export_has_it() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let rows = bench.run(MANIFEST, 0).rows;
+    save(&bench, "once", &rows, |_| ());
+    let once = fs::read_to_string(bench.dir.join("once")).unwrap();
+    bench.file("thrice", once.repeat(3));
+    let against_old = |file| compare(&bench, &[file, "--baseline", "old"], 0);
+    assert_eq!(against_old("thrice"), against_old("once"));
+    assert_eq!(compare(&bench, &["once", "thrice"], 0), compare(&bench, &["once", "once"], 0));
+
+    bench.file("altered", once.clone() + &once.replace("1000003", "2000003"));
+    let output = bench.start(&["compare", "once", "altered"]).wait(2);
+    assert_mentions(&output.stderr, &["altered", "different results"]);
+}
+
+#[test]
+fn parameters_that_another_program_has_respelt_meet_their_originals() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let rows = bench.run(MANIFEST, 0).rows;
+    let save_grid = |name: &str, values: Value| {
+        let variant = |(index, value): (usize, &Value)| -> Vec<_> {
+            let mut rows: Vec<_> =
+                rows.iter().filter(|row| row["implementation"] == "old").cloned().collect();
+            for row in &mut rows {
+                row["implementation_parameters"] = json!({"x": value});
+                row["attempt_id"] = json!(format!("{}{index}", text(&row["attempt_id"])));
+            }
+            rows
+        };
+        let all: Vec<_> = values.as_array().unwrap().iter().enumerate().flat_map(variant).collect();
+        save(&bench, name, &all, |_| ());
+    };
+    let labels = |base, new, status| {
+        let changes = compare(&bench, &[base, new], status)["configurations"].take();
+        json!(column(changes.as_array().unwrap(), "/implementation_parameters/x")).to_string()
+    };
+    save_grid("written", json!([0, 0.5, 1.0 / 3.0]));
+    save_grid("respelt", json!([0.0, 0.5, 0.333_333_333_3]));
+    assert_eq!(labels("respelt", "written", 0), "[0,0.5,0.3333333333333333]");
+    assert_eq!(labels("written", "respelt", 0), "[0.0,0.5,0.3333333333333333]");
+
+    save_grid("twins", json!([1, 1.0, 0.0, -0.0]));
+    assert_eq!(labels("twins", "twins", 0), "[1,1.0,0.0,-0.0]");
+    save_grid("merged", json!([1.0, 1.0]));
+    let output = bench.start(&["compare", "merged", "merged"]).wait(2);
+    assert_mentions(&output.stderr, &["two configurations", "old[x=1"]);
+}
+
+#[test]
+#[ignore = "needs pandas"]
+fn an_export_that_pandas_has_rewritten_compares_as_the_original() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.file("steps.py", "def solve():\n    for answer in (1, 8): yield {'answer': answer}");
+    let others = "{ steps.function = 'steps.py:solve', bad.command = ['false'], old.";
+    let rows =
+        bench.run(&format!("datasets.1000 = {{}}{}", MANIFEST.replace("{ old.", others)), 1).rows;
+    save(&bench, "rows", &rows, |_| ());
+    let script = "import pandas
+pandas.read_json('rows', lines=True).to_json('rewritten', orient='records', lines=True)";
+    Running::start(bench.command("python3").args(["-c", script])).wait(0);
+    let rewritten = fs::read_to_string(bench.dir.join("rewritten")).unwrap();
+    assert_mentions(&rewritten, &[r#""point":0.0"#, r#""times_writing":1.0"#, r#""dataset":1000"#]);
+    assert_eq!(compare(&bench, &["rewritten", "rows"], 0), compare(&bench, &["rows", "rows"], 0));
 }
 
 /// Follows the recipe in the manual, on a repository whose solver imports this `helper` from a

@@ -8,7 +8,7 @@ use clap::{Args, ValueEnum};
 use super::Exit;
 use super::exit::WrongUsage;
 use super::options::{Output, OutputDir};
-use crate::compare::{Comparison, read};
+use crate::compare::{Comparison, read, restore_parameters};
 use crate::{export, terminal};
 
 /// Find regressions: between two sets of results, or against one implementation within a run
@@ -49,8 +49,14 @@ impl Compare {
                 (Comparison::against(&results, baseline, self.threshold)?, [caveat, None])
             }
             (None, Some(new)) => {
-                let ((base, of_base), (new, of_new)) = (read(base)?, read(new)?);
-                (Comparison::between(&base, &new, self.threshold), [of_base, of_new])
+                let ((mut before, of_base), (mut after, of_new)) = (read(base)?, read(new)?);
+                if !base.is_dir() {
+                    restore_parameters(&mut before, &after);
+                }
+                if !new.is_dir() {
+                    restore_parameters(&mut after, &before);
+                }
+                (Comparison::between(&before, &after, self.threshold), [of_base, of_new])
             }
             (None, None) => Err(WrongUsage("name BASE and NEW, or a --baseline".to_owned()))?,
         };

@@ -2,8 +2,9 @@
 
 use serde::Serialize;
 
+use super::configuration::Configuration;
 use super::evidence::Evidence;
-use super::side::{Configuration, vary};
+use super::side::vary;
 use super::{Match, Side};
 use crate::results::Counts;
 use crate::results::draws::Kind;

@@ -1,7 +1,9 @@
 //! Whether a new version is worse than a base, configuration by configuration.
 
 mod change;
+mod configuration;
 mod evidence;
+mod file;
 mod rows;
 mod side;
 #[cfg(test)]
@@ -14,7 +16,7 @@ use serde::Serialize;
 
 pub use change::{Change, Verdict};
 pub use rows::{BadInput, read};
-pub use side::{Results, Side};
+pub use side::{Results, Side, restore_parameters};
 
 use crate::results::statistics::Family;
 
@@ -57,6 +59,10 @@ impl Comparison {
             side.configuration.implementation == baseline
                 || side.configuration.implementation().to_string() == baseline
         };
+        if results.is_empty() {
+            let advice = "Name the output directory of a run, or export its rows again.";
+            return Err(BadInput(format!("these results have no measured attempts\n{advice}")));
+        }
         if !results.values().any(|side| is_baseline(&side)) {
             let names: BTreeSet<_> =
                 results.keys().map(|it| format!("`{}`", it.implementation)).collect();
@@ -67,9 +73,7 @@ impl Comparison {
         }
         let mut tasks = indexmap::IndexMap::<_, Vec<_>>::new();
         for (key, side) in results {
-            let task =
-                (&key.dataset, &key.dataset_parameters, &key.problem, &key.problem_parameters);
-            tasks.entry(task).or_default().push(side);
+            tasks.entry(key.task()).or_default().push(side);
         }
         let matches = tasks.into_values().flat_map(|sides| {
             let (bases, others): (Vec<_>, Vec<_>) = sides.into_iter().partition(is_baseline);

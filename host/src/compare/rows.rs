@@ -1,14 +1,13 @@
 //! Reads exported rows. An output directory is exported on the way, so both kinds of input agree.
 
-use std::fs::File;
-use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use anyhow::Result;
 use metewand_protocol::{EvaluationVerdict, json::Object};
 use serde::Deserialize;
 
-use super::side::{Configuration, Gathering, Results};
+use super::configuration::Configuration;
+use super::side::{Gathering, Results};
 use crate::manifest::{Direction, Ranking};
 use crate::record::{Call, Cost, Failure, Nanos, Quality, Status};
 use crate::results::draws::{Source, SourceFields};
@@ -28,8 +27,8 @@ pub struct Line {
     pub run_id: String,
     pub run_group: Option<String>,
     pub seed_index: u32,
-    /// A table with nulls in this column may have made floats of its numbers.
-    process: Option<f64>,
+    pub repetition: Option<u32>,
+    process: Option<u64>,
     call: Option<Call>,
     pub point: Option<usize>,
     pub dataset_digest: Option<String>,
@@ -40,7 +39,7 @@ pub struct Line {
     pub status: Status,
     pub failure: Option<Failure>,
     pub verdict: Option<EvaluationVerdict>,
-    time_ns: Option<f64>,
+    pub time_ns: Option<f64>,
     cpu_time_ns: Option<f64>,
     waited_ns: Option<f64>,
     later_time_ns: Option<f64>,
@@ -61,7 +60,7 @@ impl Line {
             run_group: self.run_group.as_deref(),
             attempt_id: &self.attempt_id,
             seed_index: self.seed_index,
-            process: self.process.map(|number| number as u64),
+            process: self.process,
             call: self.call,
         })
     }
@@ -108,7 +107,7 @@ pub fn read(path: &Path) -> Result<(Results, Option<String>)> {
     let caveat = if path.is_dir() {
         from_store(path, take)?.caveat()
     } else {
-        from_file(path, take)?;
+        super::file::read(path, take)?;
         None
     };
     for mut curve in curves.into_values() {
@@ -130,28 +129,4 @@ fn from_store(dir: &Path, mut take: impl FnMut(Line)) -> Result<Tally> {
         })
     })?;
     Ok(tally)
-}
-
-fn from_file(path: &Path, mut take: impl FnMut(Line)) -> Result<(), BadInput> {
-    let bad = |cause: String| {
-        BadInput(format!(
-            "cannot read {}: {cause}\nName an output directory, or a file from `metewand export --format jsonl`.",
-            path.display()
-        ))
-    };
-    let file = File::open(path).map_err(|error| bad(error.to_string()))?;
-    for (index, text) in BufReader::new(file).lines().enumerate() {
-        let text = text.map_err(|error| bad(error.to_string()))?;
-        let text = text.trim_start_matches('\u{feff}').trim();
-        if text.is_empty() {
-            continue;
-        }
-        let no_row = |cause| bad(format!("line {} is not an exported row ({cause})", index + 1));
-        let line: Line = serde_json::from_str(text).map_err(|error| no_row(error.to_string()))?;
-        if line.status == Status::Ok && line.time_ns.is_none() {
-            return Err(no_row("it is `ok` but has no `time_ns`".to_owned()));
-        }
-        take(line);
-    }
-    Ok(())
 }

@@ -3,33 +3,16 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use indexmap::IndexMap;
-use metewand_protocol::json::Object;
-use serde::{Deserialize, Serialize};
 
+use super::configuration::Configuration;
 use super::rows::Line;
 use crate::manifest::Ranking;
-use crate::record::{Cost, Failure, Label, Status};
+use crate::record::{Cost, Failure, Status};
 use crate::results::draws::{Calls, Draws, Source};
 use crate::results::score::Load;
 use crate::results::{Counts, score};
 
 pub type Results = IndexMap<Configuration, Side>;
-
-#[derive(Clone, Default, Deserialize, Eq, Hash, PartialEq, Serialize)]
-pub struct Configuration {
-    pub dataset: String,
-    pub dataset_parameters: Object,
-    pub problem: String,
-    pub problem_parameters: Object,
-    pub implementation: String,
-    pub implementation_parameters: Object,
-}
-
-impl Configuration {
-    pub fn implementation(&self) -> Label<'_> {
-        Label(&self.implementation, &self.implementation_parameters)
-    }
-}
 
 #[derive(Default)]
 pub struct Side {
@@ -115,4 +98,23 @@ fn time_if_idle(cost: Cost) -> f64 {
 /// Whether something that ought to be the same throughout both sides is not.
 pub fn vary(base: &BTreeSet<String>, new: &BTreeSet<String>) -> bool {
     base.union(new).count() > 1
+}
+
+/// Gives each configuration of an export that `other` lacks the parameters of the one there that it
+/// must stand for. Where two could, it stays as it is, and so is reported as missing or added.
+pub fn restore_parameters(export: &mut Results, other: &Results) {
+    let lone = |of: &Results, beside: &Results| -> Vec<_> {
+        of.keys().filter(|key| !beside.contains_key(*key)).cloned().collect()
+    };
+    let (written, originals) = (lone(export, other), lone(other, export));
+    for key in &written {
+        let fitting: Vec<_> = originals.iter().filter(|it| key.may_stand_for(it)).collect();
+        if let [original] = fitting[..]
+            && written.iter().filter(|it| it.may_stand_for(original)).count() == 1
+            && let Some((at, _, side)) = export.shift_remove_full(key)
+        {
+            let side = Side { configuration: original.clone(), ..side };
+            export.shift_insert(at, original.clone(), side);
+        }
+    }
 }

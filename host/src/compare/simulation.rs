@@ -1,6 +1,6 @@
 //! How often a comparison errs, on seeded noise.
 
-use super::side::Configuration;
+use super::configuration::Configuration;
 use super::{Comparison, Results, Side, Verdict};
 use crate::results::Counts;
 use crate::results::draws::tests::single_calls;

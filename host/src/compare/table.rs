@@ -3,17 +3,13 @@
 use indexmap::IndexMap;
 
 use super::{Change, Comparison};
-use crate::record::Label;
 use crate::results::{Cells, figures};
 
 impl Comparison {
     pub fn tables(&self) -> Vec<Cells> {
         let mut tasks = IndexMap::<_, Vec<_>>::new();
         for change in &self.configurations {
-            let it = &change.configuration;
-            let dataset = Label(&it.dataset, &it.dataset_parameters);
-            let title = format!("{dataset} / {}", Label(&it.problem, &it.problem_parameters));
-            tasks.entry(title).or_default().push(change);
+            tasks.entry(change.configuration.task()).or_default().push(change);
         }
         tasks.into_iter().map(|(title, changes)| table(title, &changes)).collect()
     }
