@@ -252,7 +252,7 @@ fn the_summary_table_keeps_names_as_text_and_shows_failures() {
         &[
             &names[..],
             &[
-                r"### 50% \#1 / sum",
+                "### 50% `#1` / sum",
                 r"| broken\[execute=fail\] |",
                 "2 failed",
                 "\nNo winner: ",

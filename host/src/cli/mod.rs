@@ -84,7 +84,15 @@ enum Host {
 }
 
 pub fn main() -> ExitCode {
-    let Arguments { command, output } = Arguments::parse();
+    let Arguments { command, output } = match Arguments::try_parse() {
+        Ok(arguments) => arguments,
+        Err(help) if !help.use_stderr() => help.exit(),
+        Err(error) => {
+            // clap's own printing would repeat a wrong argument unescaped.
+            crate::terminal::say(error.render().ansi().to_string().trim_end());
+            return ExitCode::from(Exit::WrongUsage as u8);
+        }
+    };
     let done = match command {
         Command::Run(command) | Command::Host(Host::Run(command)) => command.execute(output),
         Command::Host(Host::Plugins(command)) => command.execute(output),

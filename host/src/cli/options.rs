@@ -8,6 +8,7 @@ use clap::{Args, ValueEnum};
 
 use crate::manifest::{self, Benchmark, Override};
 use crate::store::Store;
+use crate::terminal::{printable, printable_json, printable_styled};
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
 pub enum Output {
@@ -25,8 +26,10 @@ impl Output {
         text: impl FnOnce() -> String,
     ) -> Result<()> {
         let printed = match self {
-            Self::Text => text(),
-            Self::Json => serde_json::to_string_pretty(&json())? + "\n",
+            Self::Text => printable_styled(&text()).into_owned(),
+            Self::Json => {
+                printable_json(&serde_json::to_string_pretty(&json())?).into_owned() + "\n"
+            }
         };
         unless_reader_left(
             anstream::stdout()
@@ -121,7 +124,5 @@ pub fn explain_hint(dir: &Path) -> String {
     } else {
         format!(" --output-dir {}", shlex::try_quote(&dir).unwrap_or_default())
     };
-    crate::terminal::printable(format!(
-        "For the whole story of a failure: metewand explain ID{option}"
-    )) + "\n"
+    printable(format!("For the whole story of a failure: metewand explain ID{option}")) + "\n"
 }

@@ -1,6 +1,9 @@
 //! The summary, or what `compare` found, as GitHub's Markdown.
 
 use std::io::{self, Write};
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use crate::compare::Comparison;
 use crate::results::{Cells, Group, legend};
@@ -37,6 +40,14 @@ fn line(cells: impl Iterator<Item = String>) -> String {
     format!("| {} |\n", cells.collect::<Vec<_>>().join(" | "))
 }
 
+/// What GitHub turns into a mention, a reference, a link or an emoji. It does so after it has read
+/// the Markdown, so a backslash does not prevent it. A code span does.
+static LIVE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern =
+        r"(?i-u)(?:@[\w/-]+|#\d+|\bgh-\d+|:[a-z+-][\w+-]*:|(?:[a-z]+://|\bwww\.)[\w./-]*)+";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
 /// A sentence may begin with a name, so what would begin a list is escaped too.
 fn escape(text: &str) -> String {
     let text = printable(text);
@@ -46,8 +57,13 @@ fn escape(text: &str) -> String {
         first_word.trim_start_matches(|c: char| c.is_ascii_digit()),
         "-" | "+" | "." | ")"
     );
+    let live: Vec<_> = LIVE.find_iter(text).map(|found| found.range()).collect();
     let mut escaped = String::new();
     for (at, character) in text.char_indices() {
+        if let Some(span) = live.iter().find(|span| span.contains(&at)) {
+            escaped.extend((at == span.start).then(|| format!("`{}`", &text[span.clone()])));
+            continue;
+        }
         if r"\`*_[]<>|&~#$".contains(character) || (begins_list && at + 1 == first_word.len()) {
             escaped.push('\\');
         }

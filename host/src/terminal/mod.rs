@@ -7,6 +7,7 @@ mod progress;
 mod summary;
 mod table;
 mod tally;
+mod text;
 mod watch;
 
 use std::io::Write;
@@ -18,6 +19,7 @@ pub use progress::Progress;
 pub use summary::summary;
 pub use table::Table;
 pub use tally::tally;
+pub use text::{printable, printable_json, printable_lines, printable_styled};
 pub use watch::Watch;
 
 const WIDEST_PARAGRAPH: usize = 110;
@@ -30,19 +32,6 @@ const YELLOW: anstyle::Style = anstyle::AnsiColor::Yellow.on_default().bold();
 /// The columns that tables and paragraphs try to keep within. A file has room for all.
 fn width() -> usize {
     console::Term::stdout().size_checked().map_or(usize::MAX, |(_, columns)| columns.into())
-}
-
-/// One line of text that cannot steer a terminal.
-pub fn printable(text: impl ToString) -> String {
-    let mut line = String::new();
-    for character in text.to_string().chars() {
-        match character {
-            '\t' => line.push_str("    "),
-            _ if character.is_control() => line.extend(character.escape_default()),
-            _ => line.push(character),
-        }
-    }
-    line
 }
 
 /// The lines of `text`, each printable and after `indent`.
@@ -65,7 +54,7 @@ fn note(text: &str) -> String {
 
 /// Writes a line to standard error. A closed one must not end a run.
 pub fn say(line: impl std::fmt::Display) {
-    let _ = writeln!(anstream::stderr(), "{line}");
+    let _ = writeln!(anstream::stderr(), "{}", printable_styled(&line.to_string()));
 }
 
 pub fn error(message: &str) {

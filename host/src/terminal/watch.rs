@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use indicatif::ProgressBar;
 
 use super::progress::{ATTEMPTS, bar};
-use super::say;
+use super::{printable, say};
 
 #[derive(Default)]
 pub struct Watch {
@@ -19,7 +19,7 @@ impl Watch {
         if std::io::stderr().is_terminal() {
             let bar = self.bar.get_or_insert_with(|| bar(planned, ATTEMPTS));
             bar.set_position(done);
-            bar.set_message(state.to_owned());
+            bar.set_message(printable(state));
         } else if line != self.last_line {
             say(&line);
             self.last_line = line;
