@@ -78,6 +78,43 @@ fn only_an_earlier_report_is_replaced_unasked() {
 }
 
 #[test]
+fn the_host_the_user_and_their_paths_are_left_out_unless_asked_for() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let (home, host) = (bench.home().display(), nix::unistd::gethostname().unwrap());
+    let host = host.to_str().unwrap();
+    let source = "
+def lost(model):
+    print('ada.l ran -I/home/bob/thesis/include and read /usr/share/dict/words')
+    open(model)";
+    bench.file("bench.py", format!("{SOURCE}{source}"));
+    bench.file("../private notes/run.sh", "");
+    bench.write(&format!(
+        "{ROLES}implementations.lost = {{ function = 'bench.py:lost', parameters.model = '{home}/m.bin' }}
+        implementations.shell.program = ['sh', '{home}/private notes/run.sh', '{host}']"
+    ));
+    bench.start(&["run"]).wait(1);
+    let shown = |options: &[&str]| {
+        Running::start(bench.metewand().arg("report").args(options).env("USER", "ada.l")).wait(0);
+        data(&fs::read_to_string(bench.dir.join("report.html")).unwrap()).to_string()
+    };
+    let (public, whole) = (shown(&[]), shown(&["--include-private"]));
+    let named_host = format!(r#""hostname":"{host}""#);
+    for private in
+        [&home.to_string(), "my bénchmark", "private notes", "ada.l", "bob", "thesis", &named_host]
+    {
+        assert!(whole.contains(private) && !public.contains(private), "{private}: {public}");
+    }
+    let kept = [
+        "./metewand.toml",
+        "~/…/run.sh",
+        "~/m.bin",
+        "[user] ran -I~/…/include",
+        "/usr/share/dict/words",
+    ];
+    assert_mentions(&public, &kept);
+}
+
+#[test]
 fn names_and_logs_cannot_end_the_data() {
     let bench = measured("implementations.'</script><b>'.function = 'bench.py:broken'", 1);
     let failure = &data(&report(&bench))["failures"][0];

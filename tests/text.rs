@@ -4,7 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use crate::builder::{assert_has, assert_mentions, both_ways, column, files_below, number, text};
+use crate::builder::{
+    Bench, Plugins, assert_has, assert_mentions, both_ways, column, files_below, number, text,
+};
 
 #[test]
 fn parameters_and_arguments_arrive_and_are_exported_unchanged() {
@@ -103,4 +105,42 @@ fn a_flood_of_logs_keeps_its_head_and_tail() {
         let stored: u64 = files.iter().map(|file| file.metadata().unwrap().len()).sum();
         assert!(stored < 2_000_000, "{stored} bytes");
     });
+}
+
+#[test]
+fn a_name_reorders_no_output_and_mentions_nobody() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let name = "a\u{202e}b @name #12";
+    let manifest = format!(
+        "name = '{name}'\ndatasets.'{name}'.parameters.'{name}' = '{name}'
+        implementations = {{ '{name}' = {{}}, bad.parameters = {{ execute = 'fail', x = '{name}' }} }}"
+    );
+    let run = bench.run(&manifest, 1);
+    assert_eq!(run.of(name)[0]["dataset"], name);
+    let mut shown = run.output.stdout + &run.output.stderr;
+    let (failed, option) = (text(&run.rows[0]["attempt_id"]), format!("--{name}"));
+    for (arguments, status) in [
+        (&["status"][..], 0),
+        (&["plan"], 0),
+        (&["plan", "--output", "json"], 0),
+        (&["explain", failed], 0),
+        (&["export"], 0),
+        (&["export", "--format", "latex"], 0),
+        (&["compare", "--baseline", name], 1),
+        (&["compare", "--baseline", "nobody"], 2),
+        (&["run", name], 2),
+        (&["run", &option], 2),
+        (&["report"], 0),
+    ] {
+        let output = bench.start(arguments).wait(status);
+        shown += &(output.stdout + &output.stderr);
+    }
+    let page = fs::read_to_string(bench.dir.join("report.html")).unwrap();
+    assert_mentions(&page, &[r"a\\u{202e}b @name #12"]);
+    assert_mentions(&shown, &[r"a\u{202e}b @name #12"]);
+    assert!(!shown.contains('\u{202e}') && !page.contains('\u{202e}'), "{shown}");
+
+    let markdown = bench.start(&["export", "--format", "markdown"]).wait(0).stdout;
+    assert_mentions(&markdown, &[r"| a\\u{202e}b `@name` `#12` |"]);
+    assert_eq!(markdown.matches("@name").count(), markdown.matches("`@name`").count());
 }

@@ -24,6 +24,9 @@ pub struct Report {
     /// The file to write [default: report.html, unless that is something other than a report]
     #[arg(long, value_name = "FILE")]
     to: Option<PathBuf>,
+    /// Keep the names of hosts and users, and whole paths in home folders
+    #[arg(long)]
+    include_private: bool,
 }
 
 impl Report {
@@ -38,7 +41,7 @@ impl Report {
         let store = self.store.open()?;
         super::export::warn_of_caveats(&store)?;
         write_whole(path, &store, &self.store.manifest(), |mut file| {
-            Ok(file.write_all(report::html(&store)?.as_bytes())?)
+            Ok(file.write_all(report::html(&store, self.include_private)?.as_bytes())?)
         })?;
         let shown = path.display();
         output.print(

@@ -48,10 +48,17 @@ impl Failures {
         }
     }
 
-    pub fn finish(self, store: &Store, caveats: &mut Vec<String>) -> Result<Vec<Value>> {
+    /// `redact` is for the reasons and the logs.
+    pub fn finish(
+        self,
+        store: &Store,
+        redact: &impl Fn(&str) -> String,
+        caveats: &mut Vec<String>,
+    ) -> Result<Vec<Value>> {
         let all = self.0.len();
         let kinds = self.0.into_iter().map(|((implementation, failure), kind)| {
-            let causes = kind.causes.into_iter().map(|(reason, cause)| cause.told(reason, store));
+            let causes =
+                kind.causes.into_iter().map(|(reason, cause)| cause.told(&reason, store, redact));
             Ok(json!({
                 "label": implementation,
                 "kind": failure.map_or("invalid".to_owned(), |failure| failure.to_string()),
@@ -71,17 +78,17 @@ impl Failures {
 }
 
 impl Cause {
-    fn told(self, reason: String, store: &Store) -> Result<Value> {
+    fn told(self, reason: &str, store: &Store, redact: &impl Fn(&str) -> String) -> Result<Value> {
         let logs = store.logs(&self.example.attempt)?;
         let diagnosis =
             Diagnosis { series: self.series, stored: self.example, logs, workers: BTreeMap::new() };
         let text = anstream::adapter::strip_str(&terminal::diagnosis(&diagnosis)).to_string();
         Ok(json!({
-            "reason": reason,
+            "reason": redact(reason),
             "attempts": self.attempts,
             "example": diagnosis.series.to_string(),
             "id": diagnosis.stored.id,
-            "diagnosis": abridged(&text, LONGEST_DIAGNOSIS),
+            "diagnosis": abridged(&redact(&text), LONGEST_DIAGNOSIS),
         }))
     }
 }

@@ -50,6 +50,10 @@ impl Provenance {
         }
     }
 
+    pub fn runs(&self) -> impl Iterator<Item = &RunRecord> + Clone {
+        self.runs.values().map(|(run, _)| &**run)
+    }
+
     pub fn finish(self, store: &Store) -> Result<Value> {
         let runs = RUNS.take(self.runs.values().map(|(run, attempts)| Ok((&**run, attempts))))?;
         let datasets = DATASETS.take(self.datasets.iter().map(Ok))?;

@@ -16,7 +16,8 @@ const run = ([{ id, started_at, product_version, git_commit, manifest, overrides
     ["Git commit", git_commit && html("code", {}, git_commit)],
     ["Processor", [machine.processor, count(machine.cores, "core")].filter(Boolean).join(", ")],
     ["Memory", machine.memory_bytes && `${(machine.memory_bytes / 2 ** 30).toFixed(1)} GiB`],
-    ["System", `${machine.os} ${machine.kernel} on ${machine.architecture}, ${machine.hostname}`],
+    ["System", `${machine.os} ${machine.kernel} on ${machine.architecture}`],
+    ["Host", machine.hostname],
     ["Metewand", product_version],
   ]);
 
