@@ -189,7 +189,7 @@ fn values_pass_between_r_functions_unchanged() {
 VALUES <- list(
   c(a = 1, b = 2), c(a = 1L), -0, 3, 2^70, list(1, 2), list(list(a = 'x'), list(1L, 2.5)), array(1:2),
   factor(c('b', 'a'), c('b', 'a', 'c')), ordered('z'), table(k = c('a', NA), useNA = 'ifany'),
-  matrix(1:2, 1, dimnames = list('r', NULL)), ts(1:3, start = 1990, frequency = 12), iris, mtcars[1, ],
+  matrix(1:2, 1, dimnames = list('r', NULL)), ts(1:3, start = 1990, frequency = 12), iris, iris[0, ], mtcars[1, ],
   structure(list(a = 1), class = 'fit'), Matrix::sparseMatrix(1, 2, x = 3, dimnames = list('r', NULL)),
   structure(as.raw(1:2), names = c('a', 'b'))
 )

@@ -11,8 +11,9 @@ local({
   own <- commandArgs()
   own <- own[seq_len(grep("^--file=", own)[1] - 1L)]
   own <- c(own, paste0("--file=", sub(":[^:]*$", "", words[2])))
+  replacement <- function(trailingOnly = FALSE) if (trailingOnly) character() else own
   unlockBinding("commandArgs", baseenv())
-  assign("commandArgs", function(trailingOnly = FALSE) if (trailingOnly) character() else own, baseenv())
+  assign("commandArgs", replacement, baseenv())
   lockBinding("commandArgs", baseenv())
   sdk$without_jit(sdk$serve_function)(words[1], words[-1])
 })

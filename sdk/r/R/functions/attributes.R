@@ -24,7 +24,8 @@ attribute_text <- function(value) {
   if (is.null(value)) return("null")
   if (is.list(value)) {
     items <- vapply(value, attribute_text, "")
-    return(if (are_distinct_names(names(value))) json_object(names(value), items) else json_array(items))
+    if (are_distinct_names(names(value))) return(json_object(names(value), items))
+    return(json_array(items))
   }
   items <- rep("null", length(value))
   known <- value[!is.na(value)]
@@ -43,6 +44,7 @@ with_attributes <- function(encoded, kept, directory) {
   if ("factor" %in% kept[["class"]]) value <- match(value, kept$levels <- as.character(kept$levels))
   if ("data.frame" %in% kept[["class"]]) {
     value <- lapply(value, function(column) `oldClass<-`(column, setdiff(oldClass(column), "AsIs")))
+    if (is.null(kept$row.names)) kept$row.names <- integer()
   }
   if (is.null(kept[["dim"]])) kept$dim <- dim(value)
   attributes(value) <- c(kept, if (length(dimnames)) list(dimnames = dimnames))

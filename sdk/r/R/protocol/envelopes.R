@@ -30,7 +30,8 @@ write_result <- function(directory, data, schema = NULL, files = list(), manifes
 }
 
 write_manifest <- function(directory, manifest, document) {
-  places <- Reduce(file.path, strsplit(manifest, "/", fixed = TRUE)[[1]], directory, accumulate = TRUE)
+  parts <- strsplit(manifest, "/", fixed = TRUE)[[1]]
+  places <- Reduce(file.path, parts, directory, accumulate = TRUE)
   # `Sys.readlink` gives NA for what does not exist, and "" for anything else that is no link.
   if (!all(Sys.readlink(places[-1L]) %in% c("", NA))) {
     refuse("the manifest '", manifest, "' must be reached without a symbolic link")
