@@ -104,7 +104,7 @@ fn a_run_that_was_killed_on_a_shared_folder_is_resumed() {
 fn the_marker_of_a_writer_on_another_host_keeps_writers_out_and_its_log_in_place() {
     let bench = Bench::new(Plugins::BuiltIn);
     bench.run_until(WAITS_IN_THE_SECOND, "execute", 2).kill();
-    let marker = ".metewand/metewand.lock.shared.1.node7.example";
+    let marker = ".metewand/metewand.lock.unknown.1.node7.example";
     bench.file(marker, "");
     let log = || fs::read(bench.dir.join(".metewand/metewand.sqlite-wal")).unwrap();
     let before = log();

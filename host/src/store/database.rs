@@ -91,9 +91,8 @@ pub fn open_to_read(dir: &Path) -> Result<Option<Connection>> {
     // The copy's files are removed once they are open.
     let from_snapshot = || {
         let copy = snapshot::take(dir)?;
-        let (has_log, connection) =
-            (copy.path().join(LOG).exists(), begin(copy.path(), Locking::None)?);
-        connection.iter().filter(|_| has_log).try_for_each(check)?;
+        let connection = begin(copy.path(), Locking::None)?;
+        connection.iter().try_for_each(check)?;
         Ok(connection)
     };
     // A file system's caches may serve one file of a live writer as it was a moment ago.

@@ -15,10 +15,11 @@ use nix::libc;
 use nix::sys::signal::kill;
 use nix::unistd::{Pid, gethostname};
 
-use crate::system::is_on_local_disk;
+use crate::system::{has_network_locks, is_on_local_disk};
 
-/// A marker's name is this, then `local` or `shared`, the process and the host, joined by dots.
+/// A marker's name is this, then the [`lock_scope`], the process and the host, joined by dots.
 pub const FILE_NAME: &str = "metewand.lock";
+const UNKNOWN_SCOPE: &str = "unknown";
 
 pub struct Lock {
     _file: File,
@@ -29,7 +30,7 @@ pub struct Lock {
 
 struct Marker {
     path: PathBuf,
-    is_on_local_disk: bool,
+    lock_scope: String,
     process: i32,
     host: String,
 }
@@ -39,19 +40,19 @@ pub fn acquire(dir: &Path) -> Result<Lock> {
     let file = File::options().read(true).append(true).create(true).open(dir.join(FILE_NAME))?;
     let has_record_lock = match fcntl(&file, FcntlArg::F_SETLK(&whole_file())) {
         Ok(_) => true,
-        Err(Errno::ENOSYS | Errno::ENOLCK | Errno::EOPNOTSUPP) => false,
+        Err(Errno::ENOSYS | Errno::EINVAL | Errno::ENOLCK | Errno::EOPNOTSUPP) => false,
         Err(Errno::EAGAIN | Errno::EACCES) => {
             let process = holder(&file).map(|pid| format!(" (process {pid})")).unwrap_or_default();
             bail!("another run{process} holds it. {WAIT}")
         }
         Err(error) => return Err(error.into()),
     };
-    let mount = if is_on_local_disk(dir) { "local" } else { "shared" };
-    let marker = dir.join(format!("{FILE_NAME}.{mount}.{}.{}", std::process::id(), host()));
+    let scope = if has_record_lock { lock_scope(dir) } else { UNKNOWN_SCOPE };
+    let marker = dir.join(format!("{FILE_NAME}.{scope}.{}.{}", std::process::id(), host()));
     File::create(&marker)?;
     let lock = Lock { _file: file, marker, has_record_lock };
     for other in markers(dir).filter(|other| other.path != lock.marker) {
-        if other.may_be_of_an_unseen_writer(dir) {
+        if other.may_be_of_an_unseen_writer(scope) {
             let Marker { process, host, path, .. } = other;
             bail!(
                 "another run (process {process} on {host}) holds it. {WAIT}\nIf that process was killed, remove {}",
@@ -77,7 +78,7 @@ pub fn is_held(dir: &Path) -> bool {
 
 /// Whether there may be a writer whose locks, SQLite's among them, do not reach this process.
 pub fn has_unseen_writer(dir: &Path) -> bool {
-    markers(dir).any(|marker| marker.may_be_of_an_unseen_writer(dir))
+    markers(dir).any(|marker| marker.may_be_of_an_unseen_writer(lock_scope(dir)))
 }
 
 /// For a store whose earlier writers are known to have ended.
@@ -87,9 +88,20 @@ pub fn remove_markers(dir: &Path) -> std::io::Result<()> {
 
 impl Marker {
     /// A marker of another host never expires, since a suspended run would write on afterwards.
-    fn may_be_of_an_unseen_writer(&self, dir: &Path) -> bool {
-        !(self.is_on_local_disk && is_on_local_disk(dir))
+    fn may_be_of_an_unseen_writer(&self, our_scope: &str) -> bool {
+        (self.lock_scope != our_scope || our_scope == UNKNOWN_SCOPE)
             && (self.host != host() || kill(Pid::from_raw(self.process), None) != Err(Errno::ESRCH))
+    }
+}
+
+/// How far record locks in `dir` reach. Two processes with the same known scope see each other's.
+fn lock_scope(dir: &Path) -> &'static str {
+    if is_on_local_disk(dir) {
+        "disk"
+    } else if has_network_locks(dir) {
+        "network"
+    } else {
+        UNKNOWN_SCOPE
     }
 }
 
@@ -99,7 +111,7 @@ fn markers(dir: &Path) -> impl Iterator<Item = Marker> {
         let mut parts = name.to_str()?.strip_prefix(FILE_NAME)?.splitn(4, '.').skip(1);
         Some(Marker {
             path: entry.path(),
-            is_on_local_disk: parts.next()? == "local",
+            lock_scope: parts.next()?.to_owned(),
             process: parts.next()?.parse().ok()?,
             host: parts.next()?.to_owned(),
         })

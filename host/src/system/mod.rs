@@ -18,7 +18,7 @@ mod platform;
 
 pub use copy::copy_and_hash;
 pub use cores::{Seat, seats};
-pub use file_system::is_on_local_disk;
+pub use file_system::{has_network_locks, is_on_local_disk};
 pub use folder::{is_full, private_folder, remove_tree};
 pub use fork::start_by_fork;
 pub use machine::{git_commit, machine};
