@@ -107,6 +107,26 @@ fn an_output_directory_that_cannot_be_made_stops_the_run_before_it_starts() {
 }
 
 #[test]
+fn a_store_of_format_2_opens_whole() {
+    let sample = |name| fs::read(repository().join("fixtures/store/format-2").join(name)).unwrap();
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.file(".metewand/metewand.sqlite", sample("store.sqlite"));
+    let (rows, then) = (bench.export(&[]), String::from_utf8(sample("rows.jsonl")).unwrap());
+    assert_eq!(rows.len(), then.lines().count());
+    for (row, then) in rows.iter().zip(then.lines()) {
+        assert_has(row, serde_json::from_str(then).unwrap());
+        assert!(bench.explain(row)["provenance"]["workers"]["implementation"].is_object());
+    }
+    let curve = rows.iter().find(|row| row["implementation"] == "steps").unwrap();
+    assert_mentions(&bench.explain_in_words(curve), &["stepping"]);
+    let extract = ["extract", text(&curve["attempt_id"]), "--to", "result"];
+    bench.start(&[&extract[..], &["--point", "0"]].concat()).wait(2);
+    bench.start(&extract).wait(0);
+    assert_eq!(fs::read(bench.dir.join("result/note.bin")).unwrap(), b"step 2");
+    bench.start(&["report"]).wait(0);
+}
+
+#[test]
 fn a_store_of_format_1_opens_whole() {
     let sample =
         |name| fs::read_to_string(repository().join("fixtures/store/format-1").join(name)).unwrap();

@@ -123,3 +123,13 @@ fn one_run_replaces_all_damaged_payloads() {
         assert_eq!(contents(), sound);
     }
 }
+
+#[test]
+fn a_fresh_run_replaces_small_payloads_that_were_damaged_without_checksums() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.run("datasets.d.grid.n = [1, 2, 3]", 0);
+    bench.edit_store(".metewand", "UPDATE payloads SET bytes = substr(bytes, 2)");
+    let rows = bench.finish(bench.start(&["run", "--fresh"]), 0).rows;
+    assert_eq!(column(&rows, "/status"), ["ok"; 3]);
+    bench.json(&["merge", ".metewand", "--output-dir", "verified"]);
+}

@@ -61,8 +61,8 @@ impl Store {
         Self::create(dir)
     }
 
-    /// [`Self::create`], but a damaged database is renamed, and a new one takes its place. Gives
-    /// the new name too.
+    /// [`Self::create`], but nothing is taken to be intact. A damaged database is renamed, and a
+    /// new one takes its place. Gives the new name too.
     pub fn create_or_replace(dir: &Path) -> Result<(Self, Option<PathBuf>)> {
         let mut renamed = None;
         let store = Self::create_with(dir, |open| {
@@ -78,6 +78,7 @@ impl Store {
                 opened => opened,
             }
         })?;
+        store.distrust_payloads()?;
         Ok((store, renamed))
     }
 

@@ -221,22 +221,25 @@ impl Store {
             return Ok(());
         }
         ensure!(self.is_writable(), DamagedPayload(digest));
-        // The next run takes or makes anew what is dropped here.
-        let mut damaged = Vec::new();
-        self.each("SELECT digest, bytes FROM payloads", |row| {
-            let (name, found) =
-                (row.get::<_, [u8; 32]>(0)?, Digest::of(row.get_ref(1)?.as_bytes()?));
-            damaged.extend((found != name.into()).then_some(name));
-            Ok(())
-        })?;
-        damaged
-            .iter()
-            .try_for_each(|it| self.write("DELETE FROM payloads WHERE digest = ?", [it]))?;
-        // Other files may be damaged without a change to their stamps too.
-        self.write("DELETE FROM hashed_files", [])?;
+        self.distrust_payloads()?;
         self.commit()?;
         remove_files(&self.dir, |name| name == digest.to_string())?;
         bail!("the stored copy {digest} was damaged, and has been dropped. Run again to replace it")
+    }
+
+    /// Drops the small payloads that are damaged, and has each large one hashed before it is next
+    /// relied on, since a disk can change a file and leave its stamp. A run then replaces them.
+    pub(super) fn distrust_payloads(&self) -> Result<()> {
+        let mut damaged = Vec::new();
+        self.each("SELECT digest, bytes FROM payloads", |row| {
+            let (name, bytes) = (row.get::<_, [u8; 32]>(0)?, row.get_ref(1)?.as_bytes()?);
+            damaged.extend((Digest::of(bytes) != name.into()).then_some(name));
+            Ok(())
+        })?;
+        for digest in damaged {
+            self.write("DELETE FROM payloads WHERE digest = ?", [digest])?;
+        }
+        self.write("DELETE FROM hashed_files WHERE instr(path, ?)", [FOLDER.as_bytes()])
     }
 
     fn write_partial<T>(&self, fill: impl FnOnce(&File) -> io::Result<T>) -> Result<(T, TempPath)> {
