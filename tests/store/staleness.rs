@@ -41,15 +41,17 @@ fn every_view_of_the_results_is_marked_after_an_edit() {
             output(&["export", "--format", "latex"]).stdout,
             output(&["report"]).stderr,
             fs::read(bench.dir.join("report.html")).unwrap(),
+            output(&["compare", "--baseline", "a"]).stdout,
+            output(&["compare", ".metewand", ".", "--format", "markdown"]).stdout,
         ]
-        .map(|view| String::from_utf8(view).unwrap().contains(MARK))
+        .map(|view| String::from_utf8(view).unwrap().replace('\n', " ").contains(MARK))
     };
-    assert_eq!(views(), [false; 6]);
+    assert_eq!(views(), [false; 8]);
     append(&bench, "solve.py", &format!("\nopen({:?}, 'w')", bench.dir.join("ran")));
-    assert_eq!(views(), [true; 6]);
+    assert_eq!(views(), [true; 8]);
     assert!(!bench.dir.join("ran").exists());
     bench.run(MANIFEST, 0);
-    assert_eq!(views(), [false; 6]);
+    assert_eq!(views(), [false; 8]);
 }
 
 #[test]

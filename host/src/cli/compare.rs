@@ -8,7 +8,8 @@ use clap::{Args, ValueEnum};
 use super::Exit;
 use super::exit::WrongUsage;
 use super::options::{Output, OutputDir};
-use crate::compare::{Comparison, read, restore_parameters};
+use crate::compare::{Comparison, open_store, read, restore_parameters};
+use crate::results::staleness;
 use crate::{export, terminal};
 
 /// Find regressions: between two sets of results, or against one implementation within a run
@@ -61,6 +62,13 @@ impl Compare {
             (None, None) => Err(WrongUsage("name BASE and NEW, or a --baseline".to_owned()))?,
         };
         caveats.iter().flatten().for_each(|caveat| comparison.fail_as_unfinished(caveat));
+        // BASE is meant to be older than the sources.
+        let latest = self.new.clone().unwrap_or_else(|| self.one_run(base));
+        if latest.is_dir()
+            && let Some(remark) = staleness(&open_store(&latest)?)?
+        {
+            comparison.sentence += &format!(" {remark}");
+        }
         let text = || match self.format {
             Format::Text => terminal::comparison(&comparison),
             Format::Markdown => export::comparison(&comparison),

@@ -15,7 +15,7 @@ use std::collections::BTreeSet;
 use serde::Serialize;
 
 pub use change::{Change, Verdict};
-pub use rows::{BadInput, read};
+pub use rows::{BadInput, open_store, read};
 pub use side::{Results, Side, restore_parameters};
 
 use crate::results::statistics::Family;

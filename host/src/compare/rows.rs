@@ -117,9 +117,14 @@ pub fn read(path: &Path) -> Result<(Results, Option<String>)> {
     Ok((sides.into_iter().map(|(key, side)| (key, side.finish())).collect(), caveat))
 }
 
-fn from_store(dir: &Path, mut take: impl FnMut(Line)) -> Result<Tally> {
+/// The store in an output directory, or in a folder with a `.metewand`.
+pub fn open_store(dir: &Path) -> Result<Store> {
     let within = dir.join(".metewand");
-    let store = Store::open(if within.is_dir() { &within } else { dir })?;
+    Store::open(if within.is_dir() { &within } else { dir })
+}
+
+fn from_store(dir: &Path, mut take: impl FnMut(Line)) -> Result<Tally> {
+    let store = open_store(dir)?;
     let mut tally = Tally::begin(&store)?;
     store.visit(|series, stored| {
         tally.counts.done.add(stored.attempt.outcome.status());

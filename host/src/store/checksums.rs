@@ -35,17 +35,21 @@ pub fn has_room(connection: &Connection) -> rusqlite::Result<bool> {
 }
 
 /// Has the connection write and check checksums from now on, if `is_wanted` says so of the
-/// database's header. That is all zeros for an empty file.
-pub fn enable(connection: &Connection, is_wanted: impl FnOnce(&[u8; 100]) -> bool) {
+/// database's header. That is all zeros for an empty file. Gives whether it does, and must not be
+/// called again if so.
+pub fn enable(connection: &Connection, is_wanted: impl FnOnce(&[u8; 100]) -> bool) -> bool {
     let (mut file, mut header) = (std::ptr::null_mut::<sqlite3_file>(), [0; 100]);
     // SAFETY: this operation stores a pointer to the main file, which lives as long as the
     // connection. No other thread uses the connection, and `close` frees the new methods.
     unsafe {
         let (operation, answer) = (ffi::SQLITE_FCNTL_FILE_POINTER, (&raw mut file).cast());
         ffi::sqlite3_file_control(connection.handle(), c"main".as_ptr(), operation, answer);
-        let Some(&original) = file.as_ref().and_then(|file| file.pMethods.as_ref()) else { return };
+        let Some(&original) = file.as_ref().and_then(|file| file.pMethods.as_ref()) else {
+            return false;
+        };
         original.xRead.inspect(|read| _ = read(file, header.as_mut_ptr().cast(), 100, 0));
-        if is_wanted(&header) {
+        let is_wanted = is_wanted(&header);
+        if is_wanted {
             let checking = sqlite3_io_methods {
                 xRead: Some(read),
                 xWrite: Some(write),
@@ -55,6 +59,7 @@ pub fn enable(connection: &Connection, is_wanted: impl FnOnce(&[u8; 100]) -> boo
             };
             (*file).pMethods = Box::into_raw(Box::new(Methods { checking, original })).cast();
         }
+        is_wanted
     }
 }
 

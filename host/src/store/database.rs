@@ -39,14 +39,12 @@ pub enum Locking {
 
 /// Opens the database in `dir` as its writer. It is created, or brought to the current format.
 pub fn open_to_write(dir: &Path, locking: Locking) -> Result<Connection> {
-    let connection = connect(dir, OpenFlags::SQLITE_OPEN_CREATE, locking)?;
+    let (connection, has_checksums) = connect(dir, OpenFlags::SQLITE_OPEN_CREATE, locking)?;
     let format = format(&connection)?;
-    let had_room = checksums::has_room(&connection)?;
-    let is_empty = number(&connection, "PRAGMA page_count")? == 0;
     checksums::reserve_room(&connection)?;
     connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")?;
-    if !had_room && !is_empty {
-        match add_checksums(&connection) {
+    if format == Some(1) || !has_checksums {
+        match add_checksums(&connection, has_checksums) {
             // The store stays as it is, so that `clean` can make room.
             Err(error) if super::lacks_room(&error) => return Ok(connection),
             added => added?,
@@ -60,17 +58,19 @@ pub fn open_to_write(dir: &Path, locking: Locking) -> Result<Connection> {
 }
 
 /// Writes every page anew. They stay in the log until the connection adds checksums.
-fn add_checksums(connection: &Connection) -> Result<()> {
+fn add_checksums(connection: &Connection, is_enabled: bool) -> Result<()> {
     let rewritten = connection.execute_batch("PRAGMA wal_autocheckpoint = 0; VACUUM");
     connection.execute_batch("PRAGMA wal_autocheckpoint = 1000").and(rewritten)?;
-    checksums::enable(connection, |_| true);
+    if !is_enabled {
+        checksums::enable(connection, |_| true);
+    }
     Ok(connection.execute_batch("PRAGMA wal_checkpoint")?)
 }
 
 /// Opens the database in `dir` as it stands now. None if it is empty.
 pub fn open_to_read(dir: &Path) -> Result<Option<Connection>> {
     let begin = |dir: &Path, locking| -> Result<_> {
-        let connection = connect(dir, OpenFlags::empty(), locking)?;
+        let (connection, _) = connect(dir, OpenFlags::empty(), locking)?;
         connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, locking == Locking::None)?;
         connection.execute_batch("PRAGMA query_only = true; BEGIN")?;
         Ok(format(&connection)?.map(|_| connection))
@@ -106,13 +106,14 @@ pub fn spare_log(connection: &Connection, dir: &Path) {
     }
 }
 
-fn connect(dir: &Path, flags: OpenFlags, locking: Locking) -> Result<Connection> {
+/// Also gives whether the connection writes and checks checksums.
+fn connect(dir: &Path, flags: OpenFlags, locking: Locking) -> Result<(Connection, bool)> {
     let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let vfs = if locking == Locking::None { "unix-none" } else { "unix" };
     // An absolute path is never taken for a URI.
     let path = std::path::absolute(dir.join(DATABASE))?;
     let connection = Connection::open_with_flags_and_vfs(path, flags, vfs)?;
-    checksums::enable(&connection, |header| {
+    let has_checksums = checksums::enable(&connection, |header| {
         let number = |at: usize| i32::from_be_bytes(std::array::from_fn(|i| header[at + i]));
         // The pages of a later format, or of another program, may end in something else.
         let is_known = number(60) <= FORMAT && [0, APPLICATION_ID].contains(&number(68));
@@ -123,12 +124,12 @@ fn connect(dir: &Path, flags: OpenFlags, locking: Locking) -> Result<Connection>
     if locking != Locking::Shared {
         connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
     }
-    Ok(connection)
+    Ok((connection, has_checksums))
 }
 
 /// The format of a store that we can read. None for an empty database.
 fn format(connection: &Connection) -> Result<Option<i32>> {
-    let number = |query| number(connection, query);
+    let number = |query: &str| connection.query_row(query, [], |row| row.get::<_, i32>(0));
     match (number("PRAGMA application_id")?, number("PRAGMA user_version")?) {
         (APPLICATION_ID, 1) => check(connection).map(|()| Some(1)),
         (APPLICATION_ID, FORMAT) if checksums::has_room(connection)? => Ok(Some(FORMAT)),
@@ -139,10 +140,6 @@ fn format(connection: &Connection) -> Result<Option<i32>> {
         _ if number("SELECT count(*) FROM sqlite_schema")? == 0 => Ok(None),
         _ => bail!("{DATABASE} is another program's database. Choose another --output-dir"),
     }
-}
-
-fn number(connection: &Connection, query: &str) -> rusqlite::Result<i32> {
-    connection.query_row(query, [], |row| row.get(0))
 }
 
 /// Reads every page, and holds each index against its table.
