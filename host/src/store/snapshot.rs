@@ -44,7 +44,7 @@ pub fn take(dir: &Path) -> Result<TempDir> {
 
 /// The log's header or, without one, the database's size and time. Opening a file has NFS ask the
 /// server about it.
-fn version(dir: &Path) -> io::Result<(Vec<u8>, Option<(u64, std::time::SystemTime)>)> {
+fn version(dir: &Path) -> io::Result<impl PartialEq> {
     let mut header = Vec::new();
     if let Some(log) = open_if_present(&dir.join(LOG))? {
         log.take(LOG_HEADER_SIZE).read_to_end(&mut header).map(drop).or_else(unless_removed)?;
