@@ -1,6 +1,6 @@
 //! Datasets from a `source`, served on the loopback interface.
 
-use std::io::{BufRead, BufReader, Write};
+use std::io::{BufRead, BufReader, Read, Write};
 use std::net::TcpListener;
 use std::sync::mpsc::{Receiver, channel};
 use std::thread;
@@ -17,13 +17,14 @@ fn serve() -> (String, Receiver<String>) {
     let address = format!("http://{}", listener.local_addr().unwrap());
     let (tell, asked) = channel();
     thread::spawn(move || {
-        let mut stalled = Vec::new();
+        let (mut stalled, mut is_busy) = (Vec::new(), true);
         for mut stream in listener.incoming().flatten() {
             let lines = BufReader::new(&stream).lines().map_while(Result::ok);
             let request: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
             let path = request[0].split(' ').nth(1).unwrap();
             let (status, body) = match path {
                 "/absent" => ("404 Not Found", "nope!"),
+                "/busy" if std::mem::take(&mut is_busy) => ("503 Service Unavailable", "later"),
                 "/moved" => ("302 Found\r\nLocation: /numbers.txt", "moved"),
                 "/other" => ("200 OK", "9 9 9"),
                 "/cut" | "/stalls" => ("200 OK", "1 2"),
@@ -119,4 +120,49 @@ fn each_failed_download_has_its_own_reason() {
         assert_mentions(text(&row["reason"]), &[part]);
     }
     assert!(cached(&bench).is_empty());
+}
+
+#[test]
+fn a_busy_server_is_asked_again_and_a_space_in_the_address_is_escaped() {
+    let (address, asked) = serve();
+    let bench = bench_for(&address, &["busy", "my numbers é.txt"]);
+    assert_eq!(
+        column(&bench.finish(bench.start(&["run", "-d", "busy"]), 0).rows, "/metrics/got"),
+        ["1 2 3"]
+    );
+    std::fs::remove_file(&cached(&bench)[0]).unwrap();
+    bench.start(&["run", "-d", "my*"]).wait(0);
+    assert_eq!(
+        asked.try_iter().collect::<Vec<_>>(),
+        ["/busy", "/busy", "/my%20numbers%20%C3%A9.txt"]
+    );
+}
+
+#[test]
+fn a_download_never_goes_around_a_proxy() {
+    let (address, asked) = serve();
+    let bench = bench_for(&address, &["numbers.txt"]);
+    let proxy = TcpListener::bind("127.0.0.1:0").unwrap();
+    let socks = format!("socks5://{}", proxy.local_addr().unwrap());
+    // It grants the connection, and then answers in the server's place.
+    thread::spawn(move || {
+        let (mut stream, _) = proxy.accept().unwrap();
+        for answer in [
+            &b"\x05\0"[..],
+            b"\x05\0\0\x01\0\0\0\0\0\0",
+            b"HTTP/1.1 200 OK\r\nContent-Length: 5\r\n\r\n1 2 3",
+        ] {
+            assert!(stream.read(&mut [0; 1024]).unwrap() > 0);
+            stream.write_all(answer).unwrap();
+        }
+    });
+    let run = |proxy: &str, status| {
+        bench.finish(Running::start(bench.metewand().arg("run").env("ALL_PROXY", proxy)), status)
+    };
+    assert_mentions(
+        text(&run(&socks.replace("socks5", "other"), 1).rows[0]["reason"]),
+        &["ALL_PROXY"],
+    );
+    assert_eq!(column(&run(&socks, 0).rows, "/metrics/got"), ["1 2 3"]);
+    assert_eq!(asked.try_iter().count(), 0);
 }

@@ -8,7 +8,10 @@ use std::time::{Duration, Instant};
 
 use anyhow::Context;
 use metewand_protocol::Digest;
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use tempfile::NamedTempFile;
 use ureq::tls::{RootCerts, TlsConfig};
+use ureq::{Error, Proxy};
 
 use super::{Notice, Site};
 use crate::manifest::Download;
@@ -18,9 +21,14 @@ use crate::worker::{Halt, Halted};
 
 const PATIENCE: Duration = Duration::from_secs(60);
 const GLANCE: Duration = Duration::from_millis(50);
+const RETRY_PAUSES: [Duration; 3] =
+    [Duration::from_millis(500), Duration::from_secs(1), Duration::from_secs(2)];
+const PROXY_VARIABLES: [&str; 3] = ["ALL_PROXY", "HTTPS_PROXY", "HTTP_PROXY"];
+/// What a browser escapes in an address that is typed in, besides all that is not ASCII.
+const NOT_IN_URLS: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').add(b'`');
 
 /// Some bytes, and the length of the whole if the server told it.
-type Piece = Result<(Vec<u8>, Option<u64>), ureq::Error>;
+type Piece = Result<(Vec<u8>, Option<u64>), Error>;
 
 /// Unless `may_download`, only what is in the cache is found.
 pub fn fetch(download: &Download, site: Site, may_download: bool) -> Halted<TreeFile> {
@@ -32,20 +40,38 @@ pub fn fetch(download: &Download, site: Site, may_download: bool) -> Halted<Tree
         }
         private_folder(&folder)?;
         (site.announce)(Notice::Making(format!("a copy of {}", download.url)))?;
-        receive(download, site, &folder)?
+        receive_with_retries(download, site, &folder)?
             .persist(&path)
             .with_context(|| format!("cannot write {}", path.display()))?;
     }
     Ok(TreeFile { executable: false, ..site.store.snapshot(&path)? })
 }
 
+fn receive_with_retries(download: &Download, site: Site, folder: &Path) -> Halted<NamedTempFile> {
+    let mut pauses = RETRY_PAUSES.into_iter();
+    loop {
+        let error = match receive(download, site, folder)? {
+            Ok(file) => return Ok(file),
+            Err(error) => error,
+        };
+        let may_pass = matches!(
+            error,
+            Error::StatusCode(408 | 429 | 500..) | Error::Io(_) | Error::ConnectionFailed
+        );
+        thread::sleep(pauses.next().filter(|_| may_pass).ok_or_else(|| failure(download, error))?);
+        if site.signals.interrupted() {
+            return Err(Halt::Interrupted);
+        }
+    }
+}
+
 /// The file is removed again unless it is persisted.
-fn receive(download: &Download, site: Site, folder: &Path) -> Halted<tempfile::NamedTempFile> {
+fn receive(download: &Download, site: Site, folder: &Path) -> Halted<Result<NamedTempFile, Error>> {
     let unwritable = || format!("cannot write to {}", folder.display());
-    let mut file = tempfile::NamedTempFile::new_in(folder).with_context(unwritable)?;
+    let mut file = NamedTempFile::new_in(folder).with_context(unwritable)?;
     // On a thread of its own, since a silent server would keep a read from seeing Ctrl-C.
     let (sender, pieces) = mpsc::sync_channel(4);
-    let url = download.url.clone();
+    let url = utf8_percent_encode(&download.url, NOT_IN_URLS).to_string();
     thread::spawn(move || transfer(&url, &sender).or_else(|error| sender.send(Err(error))));
     let (mut bytes, mut heard) = (0, Instant::now());
     loop {
@@ -54,8 +80,8 @@ fn receive(download: &Download, site: Site, folder: &Path) -> Halted<tempfile::N
             return Err(Halt::Interrupted);
         }
         match piece {
-            Ok(piece) => {
-                let (chunk, of) = piece.map_err(|error| failure(download, error))?;
+            Ok(Err(error)) => return Ok(Err(error)),
+            Ok(Ok((chunk, of))) => {
                 file.write_all(&chunk).with_context(unwritable)?;
                 (bytes, heard) = (bytes + chunk.len() as u64, Instant::now());
                 (site.announce)(Notice::Downloaded { bytes, of })?;
@@ -73,11 +99,18 @@ fn receive(download: &Download, site: Site, folder: &Path) -> Halted<tempfile::N
             failure(download, format!("its sha256 is {found}, not {}", download.sha256)).into()
         );
     }
-    Ok(file)
+    Ok(Ok(file))
 }
 
 /// Ends early once nobody listens.
-fn transfer(url: &str, pieces: &SyncSender<Piece>) -> Result<(), ureq::Error> {
+fn transfer(url: &str, pieces: &SyncSender<Piece>) -> Result<(), Error> {
+    // ureq passes over a proxy that it cannot read, and would connect directly.
+    for name in PROXY_VARIABLES.iter().flat_map(|name| [name.to_string(), name.to_lowercase()]) {
+        if std::env::var(&name).is_ok_and(|proxy| !proxy.is_empty() && Proxy::new(&proxy).is_err())
+        {
+            return Err(Error::Other(format!("{name} names no HTTP or SOCKS proxy").into()));
+        }
+    }
     let tls = TlsConfig::builder().root_certs(RootCerts::PlatformVerifier).build();
     let agent = ureq::Agent::config_builder().tls_config(tls).build().new_agent();
     let body = agent.get(url).call()?.into_body();
