@@ -1,12 +1,14 @@
 """Tells the host what a function takes from outside its private copy, so that a change there is
-noticed. Each path is written down at once, as the process may not live to answer."""
+noticed. Each path is written down at once, as the process may not live to answer.
+`children/sitecustomize.py` runs this file by itself, so it imports nothing of the package."""
 
 import os
 import sys
 from importlib.machinery import SourceFileLoader
 
-from .._canonical import write_all
-from .._domain import Any
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
 _WRITING = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_TRUNC | os.O_APPEND
 _READ, _WRITTEN = b"r", b"w"
@@ -23,7 +25,7 @@ class Inputs:
     def watch_imports(self) -> None:
         get_code = SourceFileLoader.get_code
 
-        def telling(loader: SourceFileLoader, fullname: str) -> Any:
+        def telling(loader: SourceFileLoader, fullname: str) -> "Any":
             if not os.fspath(loader.path).startswith(self._installed):
                 self._tell(_READ, loader.path)
             return get_code(loader, fullname)
@@ -33,8 +35,11 @@ class Inputs:
     def watch_files(self) -> None:
         """This slows some of Python's own functions, so it is not for code that is timed."""
         sys.addaudithook(self._hear)
+        # A child that is no fork has no hook, and finds the `sitecustomize` that adds one.
+        children = os.path.join(os.path.dirname(__file__), "children")
+        os.environ["PYTHONPATH"] = f"{children}:{os.environ.get('PYTHONPATH', children)}"
 
-    def _hear(self, event: str, arguments: tuple[Any, ...]) -> None:
+    def _hear(self, event: str, arguments: "tuple[Any, ...]") -> None:
         match event:
             case "open":
                 use, path = _WRITTEN if arguments[2] & _WRITING else _READ, arguments[0]
@@ -51,7 +56,7 @@ class Inputs:
         if isinstance(path, str | bytes | os.PathLike) and not is_importing:
             self._tell(use, path)
 
-    def _tell(self, use: bytes, path: Any) -> None:
+    def _tell(self, use: bytes, path: "Any") -> None:
         try:
             path = os.fsdecode(path)
             path = path if os.path.isabs(path) else os.path.abspath(path)
@@ -63,5 +68,5 @@ class Inputs:
         self._told.add((use, path))
         # Opened each time, since a forked child may have closed what it inherited.
         journal = os.open(self._journal, os.O_WRONLY | os.O_APPEND)
-        write_all(journal, use + os.fsencode(path) + b"\0")
+        os.write(journal, use + os.fsencode(path) + b"\0")
         os.close(journal)
