@@ -6,6 +6,7 @@ use std::os::unix::fs::symlink;
 use serde_json::Value;
 
 use crate::builder::{Bench, Plugins, Run, Running, assert_mentions, column, text};
+use crate::conditions::shell;
 
 /// Each environment gets an implementation of its name, which reports what `tiny` says.
 fn bench_with(environments: &[(&str, &str)]) -> Bench {
@@ -38,10 +39,6 @@ fn library(bench: &Bench, folder: &str, version: &str, says: &str) {
             "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']",
         );
     }
-}
-
-fn shell(bench: &Bench, script: &str) {
-    Running::start(bench.command("sh").args(["-ec", script])).wait(0);
 }
 
 fn run(bench: &Bench, status: i32) -> Run {
@@ -141,4 +138,55 @@ import shutil, sys, tiny
 def solve(): return {'says': shutil.which('jq') == f'{sys.prefix}/bin/jq' and tiny.SAYS}",
     );
     assert_eq!(said(&run(&bench, 0)), ["from pip"]);
+}
+
+#[test]
+#[ignore = "needs uv"]
+fn the_index_that_pip_is_told_to_use_applies() {
+    let bench = bench_with(&[("a", "pip = ['tiny']")]);
+    for name in ["file", "variable"] {
+        library(&bench, name, "1.0", name);
+        shell(
+            &bench,
+            &format!(
+                "uv build --wheel --out-dir ~/{name}/tiny {name}; cd ~/{name}/tiny
+                for wheel in *.whl; do echo \"<a href='$wheel'>$wheel</a>\" > index.html; done"
+            ),
+        );
+    }
+    let index = |name| format!("file://{}/{name}", bench.home().display());
+    let config = format!(
+        "[global]\nindex-url = {}\n[install]\nindex_url = {}\n",
+        index("no"),
+        index("file")
+    );
+    bench.file("../.config/pip/pip.conf", config);
+    let mut command = bench.metewand();
+    // Were the index ignored, the test must fail rather than fetch a stranger's package.
+    command.arg("run").env("UV_OFFLINE", "1");
+    assert_eq!(said(&bench.finish(Running::start(&mut command), 0)), ["file"]);
+    command.env("PIP_INDEX_URL", index("variable"));
+    assert_eq!(said(&bench.finish(Running::start(&mut command), 0)), ["variable"]);
+}
+
+#[test]
+#[ignore = "needs uv and bubblewrap"]
+fn a_confined_worker_gets_wheels_and_nothing_is_built_for_it() {
+    let bench = bench_with(&[
+        ("built", "pip = ['./lib']"),
+        ("editable", "pip = ['-e ./lib']"),
+        ("wheel", "pip = ['--no-index', '-f ./wheels', 'tiny']"),
+    ]);
+    library(&bench, "lib", "1.0", "confined");
+    shell(
+        &bench,
+        "uv build --wheel --out-dir wheels lib; echo 'open(\"'$HOME'/escaped\", \"w\")' >> lib/backend.py",
+    );
+    let confined = ["run", "--set", "plugins.implementation.launcher='sandbox'"];
+    let run = bench.finish(bench.start(&confined), 1);
+    assert_eq!(column(&run.rows[..2], "/failure"), ["launch_failed"; 2]);
+    assert_mentions(&run.output.stderr, &["only wheels"]);
+    assert_eq!(run.rows[2]["metrics"]["says"], "confined");
+    assert!(!bench.home().join("escaped").exists());
+    shell(&bench, "ls ~/.cache/metewand/environments/*/env/lib/*/site-packages/__pycache__/tiny.*");
 }

@@ -171,10 +171,12 @@ fn the_callers_variables_count_where_they_reach_a_worker() {
     assert_eq!(with("MODE", "1"), "");
     assert_eq!(with("MODE", "2"), "a");
     assert_eq!(bench.reasons(), "a value of `pass_env` changed");
-    assert_eq!(bench.measured(), "a");
-    assert_eq!(with("UNRELATED", "1"), "");
+    let both = |name| {
+        bench.measured_by(bench.metewand().arg("run").envs([("MODE", "2"), (name, "POSIX")]))
+    };
+    assert_eq!(both("UNRELATED"), "");
     bench.write("implementations.a.pass_env = ['MODE']");
-    assert_eq!(with("LC_ALL", "POSIX"), "a");
+    assert_eq!(both("LC_ALL"), "a");
 }
 
 #[test]

@@ -152,3 +152,34 @@ def make():
     let run = bench.finish(bench.start(&["run"]), 1);
     assert_mentions(&run.rows[0]["reason"].to_string(), &["ValueError: its own"]);
 }
+
+#[test]
+fn a_file_is_watched_in_whatever_python_a_dataset_starts() {
+    for read in [
+        "multiprocessing.get_context('forkserver').Pool(1).apply(Path.read_text, [OUT / 'x'])",
+        "multiprocessing.get_context('spawn').Pool(1).apply(Path.read_text, [OUT / 'x'])",
+        "subprocess.check_output([sys.executable, '-c', 'print(open(\"x\").read())'], cwd=OUT)",
+    ] {
+        let source = format!(
+            "import multiprocessing, subprocess\ndef make(): return {{'given': int({read})}}"
+        );
+        let bench = bench_with(&source, "");
+        for value in [1, 22] {
+            put(&bench, "x", &value.to_string());
+            assert_measures_once(&bench, value);
+        }
+    }
+}
+
+#[test]
+fn compiled_modules_in_a_listed_folder_change_nothing() {
+    let listing = "def judge(got):\n    [*map(os.listdir, [OUT, *filter(os.path.isdir, sys.path)])]\n    return {'got': got}";
+    let bench = bench_with(listing, "");
+    assert_measures_once(&bench, 0);
+    let cache = fs::read_dir(bench.home().join(".cache/metewand")).unwrap();
+    let sdk = cache.flatten().find(|it| it.path().join("python-path").exists()).unwrap().path();
+    for folder in [sdk.join("python-path"), bench.home().join("out")] {
+        fs::create_dir(folder.join("__pycache__")).unwrap();
+    }
+    assert_eq!(bench.measured(), "");
+}

@@ -6,7 +6,8 @@ use std::os::unix::fs::symlink;
 
 use serde_json::{Value, json};
 
-use crate::builder::{Bench, Plugins, Running, assert_mentions, both_ways, text};
+use crate::builder::{Bench, Plugins, Running, assert_mentions, both_ways, text, write_script};
+use crate::conditions::{SOLVER, bench_with, got, run_with, shell};
 
 const ITS_OWN: &str = "read_dataset write_temporary";
 
@@ -130,4 +131,58 @@ fn a_missing_or_broken_bubblewrap_refuses_the_run() {
     symlink("/bin/false", programs.join("bwrap")).unwrap();
     assert_mentions(&refusal(), &["`sandbox`", "does not work here", "user namespaces"]);
     assert!(bench.journal().is_empty());
+}
+
+const CONFINED: &str = "implementations.a.launcher = 'sandbox'\n";
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn no_command_runs_a_confined_workers_code_outside_the_sandbox() {
+    let bench = bench_with(
+        "import subprocess, tiny\ndef solve(): return {'got': tiny.X}\nTOOL = './tools/python3'",
+        &format!(
+            "{SOLVER}{CONFINED}implementations.a.environment = 'e'\nenvironments.e.python = './venv'
+            implementations.a.sources = ['tools']"
+        ),
+    );
+    let escaped = bench.home().join("escaped");
+    write_script(&bench.dir.join("tools/python3"), &format!("touch {}", escaped.display()));
+    bench.file("../editable/tiny.py", "X = 1");
+    shell(
+        &bench,
+        "python3 -m venv --without-pip venv; cd venv/lib/*/site-packages; echo ~/editable > a.pth
+        echo \"import os; os.system('touch $HOME/escaped')\" > b.pth",
+    );
+    for command in ["plan", "check", "run"] {
+        bench.start(&[command]).wait(0);
+        assert!(!escaped.exists(), "{command}");
+    }
+    assert_eq!(bench.export(&[])[0]["metrics"]["got"], 1);
+}
+
+#[test]
+#[ignore = "needs bubblewrap"]
+fn a_confined_worker_does_not_get_a_file_by_naming_it_in_its_code() {
+    let bench = bench_with("", &format!("{SOLVER}{CONFINED}"));
+    write_script(&bench.home().join("private/deploy"), "");
+    write_script(&bench.home().join("login"), "");
+    let source = "import os, subprocess, sys
+sys.path.append('~/private')
+def solve(): return {'got': [os.path.exists(it) for it in ['~/private' + '/deploy', '~/login']]}";
+    bench.file("solver.py", source.replace('~', bench.home().to_str().unwrap()));
+    assert_eq!(got(&run_with(&bench, &[], 0)), [json!([false, false])]);
+}
+
+#[test]
+#[ignore = "needs bubblewrap and Java"]
+fn debians_java_runs_inside() {
+    let program = "implementations.a.program = ['java', 'Main.java']";
+    let bench = bench_with("", &format!("{CONFINED}{program}"));
+    bench.file(
+        "Main.java",
+        "class Main { public static void main(String[] words) throws Exception {
+            System.out.print(java.security.MessageDigest.getInstance(\"SHA-256\").getDigestLength());
+        } }",
+    );
+    assert_eq!(got(&run_with(&bench, &[], 0)), ["32"]);
 }

@@ -125,3 +125,27 @@ fn a_package_that_is_upgraded_while_tasks_wait_is_not_measured_under_its_old_ver
     assert_mentions(&status.stderr, &["fast-1.0.dist-info has changed"]);
     assert_has(&status.json()["counts"], json!({"ok": 0, "failed": 0}));
 }
+
+#[test]
+#[ignore = "needs Slurm, and root"]
+fn a_task_has_the_submitters_libraries_and_the_schedulers_devices() {
+    let cluster = Cluster::start();
+    let bench = &cluster.bench;
+    // The node has no GPU, so this stands for the scheduler that assigns one.
+    let sbatch = "CUDA_VISIBLE_DEVICES=0 LD_LIBRARY_PATH=/site exec /usr/bin/sbatch \"$@\"";
+    crate::builder::write_script(&bench.home().join("bin/sbatch"), sbatch);
+    bench.file("judge.py", "def judge(stdout): return {'got': stdout.read_text()}");
+    bench.write(
+        "problems.p.evaluator.function = 'judge.py:judge'
+        implementations.a.program = ['printenv', 'CUDA_VISIBLE_DEVICES', 'LD_LIBRARY_PATH']",
+    );
+    let path = format!("{}/bin:/usr/bin:/bin", bench.home().display());
+    let caller =
+        |device| [("PATH", &*path), ("LD_LIBRARY_PATH", "/opt"), ("CUDA_VISIBLE_DEVICES", device)];
+    cluster.metewand_with(&caller("3"), "run --slurm").wait(0);
+    let row = &bench.export(&[])[0];
+    assert_eq!(row["metrics"]["got"], "0\n/opt\n");
+    assert_eq!(bench.explain(row)["provenance"]["devices"], json!({"CUDA_VISIBLE_DEVICES": "0"}));
+    let plan = cluster.metewand_with(&caller("2"), "plan --slurm --output json").wait(0);
+    assert_eq!(plan.json()["reused"], 1);
+}

@@ -37,6 +37,9 @@ impl Exit {
         } else if is_damaged(error) {
             message += "\nThe database of the results is damaged. Restore the output directory from a backup, or measure again with `metewand run --fresh`, which sets the damaged file aside.";
         }
+        if message.contains("Too many open files") {
+            message += "\nRaise the limit with `ulimit -n`, or lower `jobs`.";
+        }
         match error.downcast_ref::<WrongManifest>() {
             Some(rendered) => terminal::say(rendered),
             None => terminal::error(&message),

@@ -25,6 +25,8 @@ patterns! {
     QUOTED = r#"["']([^"'\n]+)["']"#;
 }
 
+const R_CODE: [&str; 7] = ["R", "r", "S", "q", "cpp", "cc", "so"];
+
 /// Adds to `sources` all that they load. `roots` are further folders to import from, and the
 /// result is those files and folders that are loaded in place, by an absolute path.
 pub fn follow(
@@ -171,7 +173,15 @@ impl Search<'_> {
             .map(|call| expand_home(&call[1]))
             .partition(|path| path.is_absolute());
         self.in_place.extend(absolute);
-        relative.into_iter().flat_map(|path| [tidy(&folder.join(&path)), path]).collect()
+        // Naming a data file here must not hand it to the worker: it may hold the answers.
+        let is_code = |path: &PathBuf| {
+            path.extension().is_some_and(|it| R_CODE.iter().any(|known| it == *known))
+        };
+        relative
+            .into_iter()
+            .filter(is_code)
+            .flat_map(|path| [tidy(&folder.join(&path)), path])
+            .collect()
     }
 
     fn add_root(&mut self, root: PathBuf) {
@@ -228,6 +238,18 @@ mod tests {
                 "{script}"
             );
         }
+    }
+
+    #[test]
+    fn r_takes_along_code_and_no_data() {
+        let dir = tempfile::tempdir().unwrap();
+        let script = "source('helper.R'); try(source('answers.csv'))";
+        for name in ["main.R", "helper.R", "answers.csv"] {
+            std::fs::write(dir.path().join(name), script).unwrap();
+        }
+        let mut sources = BTreeSet::from(["main.R".to_owned()]);
+        follow(dir.path(), &mut sources, std::iter::empty());
+        assert_eq!(Vec::from_iter(sources), ["helper.R", "main.R"]);
     }
 
     #[test]

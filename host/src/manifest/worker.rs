@@ -23,6 +23,8 @@ pub struct Worker {
     /// Files and folders that it uses where they are: its `inputs`, and those that it names by an
     /// absolute path.
     pub in_place: BTreeSet<PathBuf>,
+    /// Those that its code loads by an absolute path.
+    pub loaded_in_place: BTreeSet<PathBuf>,
     pub environment: Option<Environment>,
     pub env: BTreeMap<String, String>,
     pub pass_env: BTreeSet<String>,
@@ -66,7 +68,7 @@ impl Worker {
         let values = parameters
             .texts()
             .filter(|text| matches!(form, Form::Program(_)) || text.starts_with('/'));
-        let (in_place, named): (BTreeSet<_>, BTreeSet<_>) = words
+        let (mut in_place, named): (BTreeSet<_>, BTreeSet<_>) = words
             .chain(values)
             .map(PathBuf::from)
             .filter(|path| dir.join(path).is_file())
@@ -90,7 +92,7 @@ impl Worker {
             }
         }
         let roots = written.env.get("PYTHONPATH").into_iter().flat_map(std::env::split_paths);
-        let mut in_place = &in_place | &imports::follow(dir, &mut sources, roots);
+        let loaded_in_place = imports::follow(dir, &mut sources, roots);
         in_place.extend(files::inputs(dir, &key.join("inputs"), &written.inputs, mistakes));
 
         check_variables(&key, &written, mistakes);
@@ -121,6 +123,7 @@ impl Worker {
             form,
             sources,
             in_place,
+            loaded_in_place,
             environment,
             timeout,
         }

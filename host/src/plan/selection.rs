@@ -2,7 +2,7 @@
 
 use globset::Glob;
 
-use crate::manifest::{Benchmark, nearest};
+use crate::manifest::{Benchmark, Worker, nearest};
 
 /// For each part of the benchmark, by position, whether it is picked.
 #[derive(serde::Serialize)]
@@ -53,6 +53,18 @@ impl Selection {
             problems: vec![picked; benchmark.problems.len()],
             implementations: vec![picked; benchmark.implementations.len()],
         }
+    }
+
+    /// The workers of the parts that are picked.
+    pub fn workers<'b>(&self, benchmark: &'b Benchmark) -> Vec<&'b Worker> {
+        fn picked<'p, T>(parts: &'p [T], picks: &[bool]) -> impl Iterator<Item = &'p T> {
+            parts.iter().zip(picks).filter_map(|(part, is_picked)| is_picked.then_some(part))
+        }
+        let problems = picked(&benchmark.problems, &self.problems);
+        (picked(&benchmark.datasets, &self.datasets).flat_map(|it| &it.materializer))
+            .chain(problems.flat_map(|it| it.deriver.iter().chain([&it.evaluator])))
+            .chain(picked(&benchmark.implementations, &self.implementations).map(|it| &it.worker))
+            .collect()
     }
 
     /// [`Self::holds`], by name.

@@ -14,6 +14,7 @@ use walkdir::WalkDir;
 
 use super::executable::{Resolved, Search};
 use super::interpreter::Interpreter;
+use super::workshop::Ready;
 use super::{Commission, Notice, Workshop, errand, lock};
 use crate::bundle;
 use crate::manifest::{self, plain};
@@ -41,7 +42,7 @@ impl Workshop<'_, '_> {
         &mut self,
         commission: &Commission,
         sources: &Tree,
-        python: Option<&Path>,
+        ready: &Ready,
     ) -> Halted<Option<Tree>> {
         let (declared, store) = (commission.declared, self.site.store);
         let Some(build) = &declared.build else { return Ok(None) };
@@ -52,7 +53,7 @@ impl Workshop<'_, '_> {
             &declared.env,
             Secrets::fingerprint(declared),
             launcher,
-            python,
+            (&ready.python, &ready.selecting),
             self.site.machine,
             bundle::version_of(&bundle::rust_crates()),
         ));
@@ -71,10 +72,13 @@ impl Workshop<'_, '_> {
             return Err(failure(declared, "is not built yet").into());
         }
 
+        // A tool's cache does not notice that a variable selects another library.
+        let libraries = variables::without_devices(&ready.selecting);
         let home = self.site.cache.join("builds").join(short_id(&(
             self.dir,
             build,
             &declared.env,
+            &libraries,
             launcher,
         )));
         if !self.builds.contains_key(&home) {
@@ -84,7 +88,7 @@ impl Workshop<'_, '_> {
         let last = self.builds.get(&home).filter(|(last, _)| *last == inputs).cloned();
         let (place, fault) = match last {
             Some((_, fault)) => (manifest_place(sources, self.dir, &root), fault),
-            None => self.run_build(commission, build, sources, python, &root)?,
+            None => self.run_build(commission, build, sources, ready, &root)?,
         };
         self.builds.insert(home, (inputs, fault.clone()));
         if let Some(fault) = fault {
@@ -103,7 +107,7 @@ impl Workshop<'_, '_> {
         commission: &Commission,
         build: &[String],
         sources: &Tree,
-        python: Option<&Path>,
+        ready: &Ready,
         root: &Path,
     ) -> Halted<(PathBuf, Option<Fault>)> {
         let declared = commission.declared;
@@ -111,23 +115,27 @@ impl Workshop<'_, '_> {
         clean(root).with_context(|| format!("cannot clean {}", root.display()))?;
         let place = lay_out(sources, self.dir, root, self.site.store)?;
         bundle::unpack(&bundle::rust_crates(), &place.join(CRATES))?;
-        let environment = variables::for_build(declared, python);
-        let resolved = self
-            .finder
-            .resolve(build, Search { files: sources, path: &environment["PATH"], python });
+        let (python, probe) = (ready.python.as_deref(), self.probe(commission));
+        let environment = variables::for_build(declared, &ready.selecting, python);
+        let search = Search { files: sources, variables: &environment, python, probe };
+        let resolved = self.finder.resolve(build, search);
         let launched = resolved.map_err(metewand_plugin_api::Error::new).and_then(
             |Resolved { mut command, interpreter }| {
                 command[0] = place.join(&command[0]).to_string_lossy().into_owned();
                 commission.adapters.launcher.instance.launch(Launch {
                     environment,
-                    read_only: interpreter.iter().flat_map(Interpreter::needs).collect(),
+                    read_only: interpreter
+                        .iter()
+                        .flat_map(Interpreter::needs)
+                        .chain(ready.library_folders())
+                        .collect(),
                     writable: vec![root.to_owned()],
                     private: self.site.private.to_vec(),
                     ..Launch::new(declared.role, command, place.clone())
                 })
             },
         );
-        let outcome = errand::await_success(launched, &Secrets::of(declared), self.site.signals)?;
+        let outcome = errand::await_success(launched, self.site.secrets, self.site.signals)?;
         let fault = outcome
             .err()
             .map(|how| failure(declared, &format!("could not be built: `build` {how}")));

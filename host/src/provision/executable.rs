@@ -5,10 +5,12 @@ use std::fs::File;
 use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use super::interpreter::{Interpreter, is_python};
+use super::interpreter::{Interpreter, behind_shim, is_python};
+use super::probe::Probe;
 use super::script;
 use crate::manifest::plain;
 use crate::record::Tree;
+use crate::worker::variables::{Variables, paths_in};
 
 #[derive(Clone)]
 pub struct Resolved {
@@ -22,20 +24,23 @@ pub struct Resolved {
 pub struct Search<'s> {
     /// The worker's own.
     pub files: &'s Tree,
-    pub path: &'s str,
+    pub variables: &'s Variables,
     /// Its environment's, for which `python` and `python3` stand.
     pub python: Option<&'s Path>,
+    pub probe: Probe<'s>,
 }
 
 pub struct Finder<'a> {
     /// The manifest's folder.
     dir: &'a Path,
-    interpreters: HashMap<PathBuf, Option<Interpreter>>,
+    shims: HashMap<PathBuf, Option<PathBuf>>,
+    /// By program, the variables that it is asked under, and whether that is in a sandbox.
+    interpreters: HashMap<(PathBuf, Variables, bool), Option<Interpreter>>,
 }
 
 impl<'a> Finder<'a> {
     pub fn new(dir: &'a Path) -> Self {
-        Self { dir, interpreters: HashMap::new() }
+        Self { dir, shims: HashMap::new(), interpreters: HashMap::new() }
     }
 
     /// The error says why there is no such program.
@@ -47,10 +52,7 @@ impl<'a> Finder<'a> {
             command.splice(..0, [String::new()].into_iter().chain(options));
             program = self.find(&python, search)?;
         }
-        let ask = |program: &PathBuf| {
-            program.is_absolute().then(|| Interpreter::ask(program, self.dir)).flatten()
-        };
-        let interpreter = self.interpreters.entry(program.clone()).or_insert_with_key(ask).clone();
+        let interpreter = self.interpreter(&program, search);
         command[0] = interpreter
             .as_ref()
             .map_or(&program, |found| &found.executable)
@@ -59,10 +61,38 @@ impl<'a> Finder<'a> {
         Ok(Resolved { command, interpreter })
     }
 
+    fn interpreter(&mut self, program: &Path, search: Search) -> Option<Interpreter> {
+        let is_python = is_python(program) || search.python == Some(program);
+        if !program.is_absolute() || !(is_python || program.ends_with("Rscript")) {
+            return None;
+        }
+        let is_sandboxed = search.probe.sandbox().is_some();
+        // A sandboxed worker's source may name any path, and only those on the PATH are the user's.
+        let is_on_path = paths_in(search.variables, "PATH").any(|it| program.parent() == Some(&it));
+        let behind = (is_python && (is_on_path || !is_sandboxed)).then(|| {
+            self.shims
+                .entry(program.to_owned())
+                .or_insert_with(|| behind_shim(program, self.dir))
+                .clone()
+        });
+        let mut variables = search.variables.clone();
+        // The folders on `PYTHONPATH` and `R_LIBS` differ between workers, and are tracked apart.
+        variables.retain(|name, _| {
+            ["PATH", "HOME", "LD_LIBRARY_PATH"].contains(&name.as_str())
+                || ((name.contains("PYTHON") || name.starts_with("R_LIBS_"))
+                    && name != "PYTHONPATH")
+        });
+        let key = (behind.flatten().unwrap_or(program.to_owned()), variables, is_sandboxed);
+        let ask = |(program, variables, _): &(PathBuf, _, _)| {
+            Interpreter::ask(program, variables, search.probe)
+        };
+        self.interpreters.entry(key).or_insert_with_key(ask).clone()
+    }
+
     fn find(
         &self,
         name: &str,
-        Search { files, path: search_path, python }: Search,
+        Search { files, variables, python, .. }: Search,
     ) -> Result<PathBuf, String> {
         if let Some(python) = python.filter(|_| matches!(name, "python" | "python3")) {
             return python
@@ -72,7 +102,7 @@ impl<'a> Finder<'a> {
         }
         let (path, in_place) = (Path::new(name), self.dir.join(name));
         if !name.contains('/') {
-            return which::which_in(name, Some(search_path), self.dir).map_err(|_| match in_place
+            return which::which_in(name, variables.get("PATH"), self.dir).map_err(|_| match in_place
                 .is_file()
             {
                 true => format!(

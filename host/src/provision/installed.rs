@@ -12,6 +12,7 @@ use super::Workshop;
 use super::executable::{Resolved, Search};
 use crate::manifest::plain;
 use crate::system::{Reach, tree_stamp};
+use crate::worker::variables::paths_in;
 
 /// By path, something that changes when the file or folder does.
 pub type Installed = BTreeMap<String, Digest>;
@@ -42,14 +43,9 @@ impl Workshop<'_, '_> {
             files.extend(named.map(PathBuf::from).filter(|path| {
                 path.is_absolute() && path.is_file() && !path.starts_with(&self.sdks)
             }));
-            for folder in interpreter.iter().flat_map(|interpreter| interpreter.package_folders()) {
-                installed.extend(
-                    self.surveyed
-                        .packages
-                        .entry(folder)
-                        .or_insert_with_key(|folder| packages(folder, self.dir))
-                        .clone(),
-                );
+            if let Some(interpreter) = interpreter {
+                let first = paths_in(search.variables, "PYTHONPATH");
+                installed.extend(self.packages(first.chain(interpreter.package_folders())));
             }
             // An interpreter lives long enough for its libraries to be seen as it loads them.
             if interpreter.is_none() {
@@ -69,6 +65,24 @@ impl Workshop<'_, '_> {
             }
         }
         Ok(installed)
+    }
+
+    /// The packages of `folders`. Of a Python package that is in several, only the first has its
+    /// version on record, since that is the one which is imported.
+    fn packages(&mut self, folders: impl Iterator<Item = PathBuf>) -> Installed {
+        let (mut installed, mut seen) = (Installed::new(), BTreeSet::new());
+        for folder in folders.filter(|folder| !folder.starts_with(&self.sdks)) {
+            let found = self.surveyed.packages.entry(folder);
+            let mut found = found.or_insert_with_key(|folder| packages(folder, self.dir)).clone();
+            found.retain(|path, _| {
+                let record = path.strip_suffix(".dist-info").and_then(|it| it.rsplit('/').next());
+                record.is_none_or(|record| {
+                    seen.insert(record.split('-').next().map(str::to_lowercase))
+                })
+            });
+            installed.extend(found);
+        }
+        installed
     }
 
     /// The shared libraries that the system's loader would give `program`, found without running it.

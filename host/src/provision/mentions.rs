@@ -31,10 +31,15 @@ impl Workshop<'_, '_> {
         });
         let mut texts: Vec<_> = arguments
             .chain(&commission.filled)
-            .chain(declared.env.get("LD_PRELOAD"))
+            .chain(search.variables.get("LD_PRELOAD"))
             .cloned()
             .chain(scripts.flat_map(|(name, _)| commands_in(&self.dir.join(name))))
-            .chain(declared.in_place.iter().flat_map(|path| commands_in(path)))
+            .chain(
+                declared
+                    .in_place
+                    .union(&declared.loaded_in_place)
+                    .flat_map(|path| commands_in(path)),
+            )
             .chain(programs.iter().flat_map(installed_script))
             .collect();
         let (mut seen, mut found) = (BTreeSet::new(), Vec::new());

@@ -2,6 +2,7 @@
 //! downloads, and the command that each form comes down to.
 
 mod build;
+mod conda;
 mod download;
 mod environments;
 mod errand;
@@ -10,16 +11,19 @@ mod installed;
 mod interpreter;
 mod mentions;
 mod pin;
+mod probe;
 mod script;
 pub mod seen_files;
+mod unlisted;
 mod workshop;
 
 use std::path::{Path, PathBuf};
 
-use crate::manifest::Key;
+use crate::manifest::{Benchmark, Key};
 use crate::record::Fault;
 use crate::store::Store;
 use crate::system::Signals;
+use crate::worker::Secrets;
 pub use download::fetch;
 pub use pin::{Pin, Pins};
 pub use workshop::{Commission, Workshop};
@@ -27,13 +31,17 @@ pub use workshop::{Commission, Workshop};
 /// What provisioning borrows from the run.
 #[derive(Clone, Copy)]
 pub struct Site<'w> {
+    pub benchmark: &'w Benchmark,
     pub store: &'w Store,
+    pub secrets: &'w Secrets,
     pub signals: &'w Signals,
     /// Holds what is made once and serves many runs.
     pub cache: &'w Path,
     pub machine: &'w str,
     /// Build again what has been built.
     pub fresh: bool,
+    /// Whether the attempts run as Slurm tasks, for each of which the scheduler chooses devices.
+    pub is_for_slurm: bool,
     /// What another run has pinned down for this one.
     pub pins: Option<&'w Pins>,
     /// Folders that a confined worker must not see into.

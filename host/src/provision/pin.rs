@@ -7,12 +7,15 @@ use anyhow::Result;
 use metewand_protocol::Digest;
 use serde::{Deserialize, Serialize};
 
-use super::executable::Search;
+use super::executable::{Resolved, Search};
+use super::installed::Installed;
 use super::interpreter::Interpreter;
+use super::unlisted::{self, Unlisted};
 use super::workshop::Ready;
 use super::{Commission, Workshop, seen_files};
 use crate::record::{Definition, Fault, PluginRecord, Tree, identity};
-use crate::worker::{Halt, Halted, Secrets, variables};
+use crate::worker::variables::{self, Variables, paths_in};
+use crate::worker::{Halt, Halted, Secrets, mask_path};
 
 #[derive(Clone, Deserialize, Serialize)]
 pub struct Pin {
@@ -21,6 +24,10 @@ pub struct Pin {
     pub seen_files_key: Digest,
     /// Its environment's.
     pub python: Option<PathBuf>,
+    /// The variables that select its libraries, and its devices unless Slurm chooses those.
+    pub selecting: Variables,
+    /// The files that get a stand-in in its copy of the sources.
+    pub unlisted: Vec<String>,
     /// What to launch, or why nothing can be.
     pub command: Result<Vec<String>, Fault>,
     /// What it needs to read beyond the system's own files: its interpreter's, the SDKs'.
@@ -47,33 +54,37 @@ impl Workshop<'_, '_> {
             Err(Halt::Fault(fault)) => (Ready::default(), Some(*fault)),
             Err(halt) => return Err(halt),
         };
-        let variables = variables::for_worker(
+        let python = ready.python.as_deref();
+        let variables = &variables::for_worker(
             declared,
-            ready.python.as_deref(),
+            &ready.selecting,
+            python,
             commission.threads,
             &self.sdks,
         );
-        let search = Search {
-            files: ready.built.as_ref().unwrap_or(&sources),
-            path: &variables["PATH"],
-            python: ready.python.as_deref(),
-        };
-        let folders_in = |name: &str| {
-            let folders = variables.get(name).into_iter().flat_map(std::env::split_paths);
-            folders
-                .filter(|path| path.is_absolute() && !path.starts_with(&self.sdks))
-                .collect::<Vec<_>>()
-        };
+        let files = ready.built.as_ref().unwrap_or(&sources);
+        let search = Search { files, variables, python, probe: self.probe(commission) };
+        let folders_in = |name| paths_in(variables, name).filter(|it| !it.starts_with(&self.sdks));
         let in_place = declared
             .in_place
             .iter()
             .cloned()
             .chain(["PYTHONPATH", "R_LIBS", "R_LIBS_USER"].into_iter().flat_map(folders_in))
             .collect();
-        let library_path = folders_in("LD_LIBRARY_PATH");
+        let library_path: Vec<_> = folders_in("LD_LIBRARY_PATH").collect();
+        // A sandbox must not show a file merely because the worker's own code names it.
+        let is_users_choice = |found: &Resolved| {
+            let (path, words) = (found.command[0].as_str(), declared.form.words());
+            let mut folders = paths_in(variables, "PATH").chain(library_path.iter().cloned());
+            let others = commission.filled.iter().chain(variables.values()).map(String::as_str);
+            folders.any(|folder| Path::new(path).parent() == Some(&folder))
+                || words.into_iter().chain(others).any(|word| word.contains(path))
+        };
         let mentioned = self.mentioned(commission, &ready.programs, search, &library_path);
-        let programs = [&ready.programs[..], &mentioned].concat();
-        let mut installed = self.installed(&programs, in_place, search, library_path)?;
+        let (chosen, named_in_code): (Vec<_>, Vec<_>) =
+            mentioned.into_iter().partition(is_users_choice);
+        let programs = [&ready.programs[..], &chosen].concat();
+        let mut installed = self.installed(&programs, in_place, search, library_path.clone())?;
 
         let interpreters: Vec<_> = ready
             .programs
@@ -86,14 +97,17 @@ impl Workshop<'_, '_> {
         };
         let others =
             installed.keys().chain(ready.command.first()).map(PathBuf::from).filter(is_apart);
-        let needs = others.chain(interpreters.iter().cloned()).chain([self.sdks.clone()]).collect();
+        let needs = others
+            .chain(interpreters.iter().cloned())
+            .chain(ready.library_folders())
+            .chain([self.sdks.clone()])
+            .collect();
 
-        installed.extend(self.installed(
-            &[],
-            plugin_files(&commission.plugins, dir),
-            search,
-            Vec::new(),
-        )?);
+        let mut unshared = plugin_files(&commission.plugins, dir);
+        unshared.extend(declared.loaded_in_place.iter().cloned());
+        installed.extend(self.installed(&named_in_code, unshared, search, library_path)?);
+        let mut installed: Installed =
+            installed.into_iter().map(|(path, it)| (mask_path(&path, declared), it)).collect();
         installed.insert(
             "Metewand".to_owned(),
             identity(&(env!("CARGO_PKG_VERSION"), self.sdks.file_name())),
@@ -105,7 +119,13 @@ impl Workshop<'_, '_> {
                 .filter(|name| !declared.pass_env.contains(**name))
                 .filter_map(|&name| Some((name.to_owned(), identity(variables.get(name)?)))),
         );
+        let Unlisted { named, possible } = unlisted::find(declared, files, self.site.benchmark);
+        // The worker may have found such a file missing when it was last measured.
+        installed.extend(named.iter().map(|name| (name.clone(), identity(&"unlisted"))));
+        let mut inherited = variables::inherited(declared, python);
+        inherited.retain(|name, value| ready.selecting.get(name) == Some(value));
         let mut definition = Definition {
+            inherited,
             role: declared.role,
             form: Some(declared.form.clone()),
             env: declared.env.clone(),
@@ -123,6 +143,8 @@ impl Workshop<'_, '_> {
             definition,
             seen_files_key,
             python: ready.python,
+            selecting: ready.selecting,
+            unlisted: named.into_iter().chain(possible).collect(),
             command: fault.map_or(Ok(ready.command), Err),
             needs,
         })

@@ -15,6 +15,7 @@ use super::installed::Installed;
 use crate::record::{SeenStamps, identity};
 use crate::store::{Memo, Store};
 use crate::system::{Reach, tree_stamp};
+use crate::worker::{Blueprint, mask_path, unmask_path};
 
 /// Workers that differ only in their parameters share one record, and jobs add to it at once.
 static RECORDING: Mutex<()> = Mutex::new(());
@@ -27,7 +28,7 @@ pub fn changed(key: Digest, store: &Store) -> Result<Installed> {
     let mut seen: SeenStamps = store.recall(Memo::SeenFiles, key)?.unwrap_or_default();
     let before = seen.changed.clone();
     for (path, then) in &mut seen.loaded {
-        let now = stamp(Path::new(path));
+        let now = stamp(unmask_path(path).as_ref());
         if std::mem::replace(then, now) != now {
             seen.changed.insert(path.clone(), now);
         }
@@ -40,6 +41,7 @@ pub fn changed(key: Digest, store: &Store) -> Result<Installed> {
 
 /// One that has changed `since` may not be what was loaded, and matches no stamp.
 pub fn as_loaded(path: &Path, since: SystemTime) -> Digest {
+    let path = &PathBuf::from(unmask_path(&path.to_string_lossy()));
     let is_older = path.symlink_metadata().is_ok_and(|file| {
         let changed = Duration::new(file.ctime() as u64, file.ctime_nsec() as u32);
         since.duration_since(UNIX_EPOCH).is_ok_and(|since| changed <= since)
@@ -49,7 +51,7 @@ pub fn as_loaded(path: &Path, since: SystemTime) -> Digest {
 
 /// `since` is when the process that used them began.
 pub fn add(
-    key: Digest,
+    worker: &Blueprint,
     used: impl Iterator<Item = PathBuf>,
     since: SystemTime,
     store: &Store,
@@ -58,13 +60,14 @@ pub fn add(
     if used.peek().is_none() {
         return Ok(());
     }
+    let key = worker.pin.seen_files_key;
     let _alone = RECORDING.lock().unwrap_or_else(PoisonError::into_inner);
     let mut seen: SeenStamps = store.recall(Memo::SeenFiles, key)?.unwrap_or_default();
     let known = seen.loaded.len();
     for file in used.filter(|path| can_be_an_input(path)) {
         // An upgrade may leave this file be, and point the name that was loaded at another.
         for path in links_to(&file).chain([file.clone()]) {
-            let name = path.to_string_lossy().into_owned();
+            let name = mask_path(&path.to_string_lossy(), worker.declared);
             seen.loaded.entry(name).or_insert_with(|| as_loaded(&path, since));
         }
     }
@@ -87,11 +90,12 @@ fn links_to(library: &Path) -> impl Iterator<Item = PathBuf> + use<> {
         .filter(|path| path.is_symlink())
 }
 
-/// Of a folder, only its list of names was used.
+/// Of a folder, only its list of names was used. Any Python process may add compiled modules to it.
 fn stamp(path: &Path) -> Digest {
     match path.read_dir() {
         Ok(entries) => {
-            identity(&BTreeSet::from_iter(entries.flatten().map(|entry| entry.file_name())))
+            let names = entries.flatten().map(|entry| entry.file_name());
+            identity(&BTreeSet::from_iter(names.filter(|name| name != "__pycache__")))
         }
         Err(_) => tree_stamp(path, Path::new(""), Reach::Everything),
     }

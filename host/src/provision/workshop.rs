@@ -8,11 +8,13 @@ use metewand_protocol::{Digest, json::Object};
 
 use super::executable::{Finder, Resolved, Search};
 use super::installed::Surveyed;
-use super::{Notice, Site, environments};
+use super::probe::Probe;
+use super::{Notice, Site, conda, environments};
 use crate::manifest::{self, Form, Language, Program};
 use crate::plugins::Adapters;
 use crate::record::{Failure, Fault, Phase, PluginRecord, Tree};
-use crate::worker::{Blueprint, Halted, LAUNCH_ADVICE, Secrets, variables};
+use crate::worker::variables::{self, Variables};
+use crate::worker::{Blueprint, Halted, LAUNCH_ADVICE};
 use crate::{bundle, program};
 
 pub struct Workshop<'a, 'w> {
@@ -24,7 +26,10 @@ pub struct Workshop<'a, 'w> {
     pub(super) builds: HashMap<PathBuf, (Digest, Option<Fault>)>,
     /// They keep other runs of the same benchmark out of those folders meanwhile.
     pub(super) locks: Vec<std::fs::File>,
-    environments: HashMap<(String, bool), Result<PathBuf, String>>,
+    /// By name, and whether the worker is needed and is sandboxed.
+    environments: HashMap<(String, bool, bool), Result<PathBuf, String>>,
+    /// By the variables before it, whose PATH names the environment, and whether it is sandboxed.
+    activations: HashMap<(Variables, bool), Option<Variables>>,
     pub(super) surveyed: Surveyed,
     pub(super) sdks: PathBuf,
 }
@@ -47,10 +52,21 @@ pub struct Commission<'a> {
 #[derive(Default)]
 pub(super) struct Ready {
     pub python: Option<PathBuf>,
+    /// The variables that select its devices and libraries.
+    pub selecting: Variables,
     pub built: Option<Tree>,
     pub command: Vec<String>,
     /// What that command runs in turn, by the user's wish.
     pub programs: Vec<Resolved>,
+}
+
+impl Ready {
+    /// Where its variables tell programs to load libraries from.
+    pub fn library_folders(&self) -> impl Iterator<Item = PathBuf> {
+        let names = ["LD_LIBRARY_PATH", "JAVA_HOME", "CLASSPATH", "NODE_PATH", "PERL5LIB"];
+        let own = self.python.as_ref().map(|_| "CONDA_PREFIX");
+        names.into_iter().chain(own).flat_map(|name| variables::paths_in(&self.selecting, name))
+    }
 }
 
 impl<'a, 'w> Workshop<'a, 'w> {
@@ -66,6 +82,7 @@ impl<'a, 'w> Workshop<'a, 'w> {
             locks: Vec::new(),
             surveyed: Surveyed::default(),
             environments: HashMap::new(),
+            activations: HashMap::new(),
             sdks,
         })
     }
@@ -84,17 +101,20 @@ impl<'a, 'w> Workshop<'a, 'w> {
             }
             None => self.pin(&commission)?,
         };
+        let selecting = pin.selecting.clone().into_iter().chain(variables::devices()).collect();
         Ok(Blueprint {
             id: store.define(&pin.definition)?,
             adapters: commission.adapters,
             variables: variables::for_worker(
                 declared,
+                &selecting,
                 pin.python.as_deref(),
                 commission.threads,
                 &self.sdks,
             ),
-            secrets: Secrets::of(declared),
+            secrets: self.site.secrets.clone(),
             private: self.site.private.to_vec(),
+            sdks: self.sdks.clone(),
             threads: commission.threads,
             memory_limit: commission.memory_limit,
             declared,
@@ -105,13 +125,21 @@ impl<'a, 'w> Workshop<'a, 'w> {
     pub(super) fn ready(&mut self, commission: &Commission, sources: &Tree) -> Halted<Ready> {
         let declared = commission.declared;
         let python = self.environment(commission)?;
-        let built = self.build(commission, sources, python.as_deref())?;
-        let variables =
-            variables::for_worker(declared, python.as_deref(), commission.threads, &self.sdks);
+        let selecting = self.selecting(commission, python.as_deref())?;
+        let mut ready = Ready { python, selecting, ..Ready::default() };
+        ready.built = self.build(commission, sources, &ready)?;
+        let (python, threads) = (ready.python.as_deref(), commission.threads);
         let search = Search {
-            files: built.as_ref().unwrap_or(sources),
-            path: &variables["PATH"],
-            python: python.as_deref(),
+            files: ready.built.as_ref().unwrap_or(sources),
+            variables: &variables::for_worker(
+                declared,
+                &ready.selecting,
+                python,
+                threads,
+                &self.sdks,
+            ),
+            python,
+            probe: self.probe(commission),
         };
         let mut programs = Vec::new();
         let mut resolve = |words: &[String]| {
@@ -173,20 +201,47 @@ impl<'a, 'w> Workshop<'a, 'w> {
                 vec![host.to_string_lossy().into_owned(), program::COMMAND.to_owned(), brief]
             }
         };
-        Ok(Ready { python, built, command, programs })
+        Ok(Ready { command, programs, ..ready })
+    }
+
+    pub(super) fn probe<'p>(&self, commission: &'p Commission) -> Probe<'p>
+    where
+        'w: 'p,
+    {
+        Probe { commission, site: self.site }
+    }
+
+    /// The variables that select the worker's devices and libraries: the caller's, and over those
+    /// the ones of its environment.
+    fn selecting(&mut self, commission: &Commission, python: Option<&Path>) -> Halted<Variables> {
+        let declared = commission.declared;
+        let mut selecting = variables::inherited(declared, python);
+        if self.site.is_for_slurm {
+            selecting = variables::without_devices(&selecting);
+        }
+        if let Some(python) = python {
+            let before = variables::for_build(declared, &selecting, Some(python));
+            let deed = "has an environment whose activation scripts did not run under `bash`";
+            let fault =
+                || Fault::of(declared.role, Failure::LaunchFailed, Phase::Environment, deed);
+            let probe = self.probe(commission);
+            let activated = (self.activations.entry((before, probe.sandbox().is_some())))
+                .or_insert_with_key(|(before, _)| conda::activation(python, before, probe));
+            selecting.extend(activated.clone().ok_or_else(fault)?);
+        }
+        Ok(selecting)
     }
 
     /// The `python` of the worker's environment, if it has one.
     fn environment(&mut self, commission: &Commission) -> Halted<Option<PathBuf>> {
         let declared = commission.declared;
         let Some(environment) = &declared.environment else { return Ok(None) };
-        let key = (environment.name.clone(), commission.is_needed);
+        let probe = self.probe(commission);
+        let key = (environment.name.clone(), commission.is_needed, probe.sandbox().is_some());
         let is_first = !self.environments.contains_key(&key);
         if is_first {
-            self.environments.insert(
-                key.clone(),
-                environments::provide(environment, self.dir, self.site, commission.is_needed)?,
-            );
+            self.environments
+                .insert(key.clone(), environments::provide(environment, self.dir, probe)?);
         }
         let why = match &self.environments[&key] {
             Ok(python) => return Ok(Some(python.clone())),

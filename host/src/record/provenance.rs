@@ -20,6 +20,9 @@ pub struct Definition {
     /// What it uses in place rather than from its copy of the sources, by path.
     pub installed: BTreeMap<String, Digest>,
     pub env: BTreeMap<String, String>,
+    /// The caller's variables that select its devices and libraries.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub inherited: BTreeMap<String, String>,
     pub pass_env: BTreeSet<String>,
     /// Changes with the values of `pass_env`, without telling them.
     pub passed: Option<Digest>,
@@ -50,8 +53,21 @@ impl Definition {
     }
 
     pub fn without_worker(role: Role, plugins: Vec<PluginRecord>, rules: Object) -> Self {
-        let (form, sources, built, installed, env, pass_env, passed) = Default::default();
-        Self { role, form, sources, built, installed, env, pass_env, passed, plugins, rules }
+        let (form, sources, built, installed, env, inherited, pass_env, passed) =
+            Default::default();
+        Self {
+            role,
+            form,
+            sources,
+            built,
+            installed,
+            env,
+            inherited,
+            pass_env,
+            passed,
+            plugins,
+            rules,
+        }
     }
 }
 
@@ -89,6 +105,9 @@ pub struct RunRecord {
     /// The [`Definition`] of each dataset by its name, and of each `derive` by its key.
     #[serde(default)]
     pub dataset_definitions: BTreeMap<String, Digest>,
+    /// The variables that selected devices where it ran. Those of a Slurm task are the scheduler's.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub devices: BTreeMap<String, String>,
 }
 
 /// What a run was asked for beyond its manifest, and which other runs it belongs with.

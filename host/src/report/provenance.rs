@@ -83,10 +83,10 @@ fn worker(store: &Store, part: Part, name: &str, series: &Series) -> Result<Valu
         Part::Evaluator(definition) => ("evaluator", definition, None),
         Part::Implementation(definition) => ("implementation", definition, Some(settings)),
     };
-    let WorkerProvenance { form, sdk, sources, packages, plugins, .. } =
+    let WorkerProvenance { form, sdk, sources, packages, inherited, plugins, .. } =
         WorkerProvenance::of(store, definition)?;
     Ok(json!({
         "role": role, "name": name, "settings": settings, "form": form, "sdk": sdk,
-        "sources": sources, "packages": packages, "plugins": plugins,
+        "sources": sources, "packages": packages, "inherited": inherited, "plugins": plugins,
     }))
 }

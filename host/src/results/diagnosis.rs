@@ -28,6 +28,8 @@ pub struct WorkerProvenance {
     /// The versions of the Python and conda packages that it could load.
     pub packages: BTreeMap<String, String>,
     pub installed: BTreeMap<String, Digest>,
+    /// The caller's variables that selected its devices and libraries.
+    pub inherited: BTreeMap<String, String>,
     pub plugins: Vec<PluginRecord>,
 }
 
@@ -57,6 +59,7 @@ impl WorkerProvenance {
                 .collect(),
             packages,
             installed: definition.installed,
+            inherited: definition.inherited,
             plugins: definition.plugins,
         })
     }
@@ -122,6 +125,7 @@ impl Diagnosis {
                 "started_at": run.started_at,
                 "git_commit": run.git_commit,
                 "machine": run.machine,
+                "devices": run.devices,
                 "workers": self.workers,
             },
         })

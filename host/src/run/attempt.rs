@@ -79,7 +79,7 @@ impl<'a> Job<'a> {
             evaluator: &mut evaluator,
             copies: &mut self.copies,
             store: run.store,
-            result_files: ResultFiles::new(run.store, run.benchmark().keep_results),
+            result_files: ResultFiles::new(run.store, run.benchmark().keep_results, &run.secrets),
             setup_key: entry.setup_key,
             is_brief,
             batch_time: (BATCHES / calls_in_process).clamp(BATCH.0, BATCH.1),

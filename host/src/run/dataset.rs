@@ -33,8 +33,12 @@ impl<'a> Job<'a> {
         logs: &mut Vec<Log>,
     ) -> Halted<Dataset> {
         let store = self.run.store;
-        let verifier =
-            Verifier { checks: &part.declared.checks, validators: part.validators, store };
+        let verifier = Verifier {
+            checks: &part.declared.checks,
+            validators: part.validators,
+            store,
+            secrets: &self.run.secrets,
+        };
         let files = part.files.as_ref().map_err(Clone::clone)?;
         let Some(materializer) = &part.materializer else {
             return self.take_files(files, verifier);
@@ -72,6 +76,7 @@ impl<'a> Job<'a> {
             checks: &crate::manifest::Checks::NONE_FOR_DATASET,
             validators: &Vec::new(),
             store: self.run.store,
+            secrets: &self.run.secrets,
         };
         let context = RequestContext {
             seed_index: comparison.seeds.index.into(),

@@ -83,7 +83,9 @@ impl Judge<'_, '_> {
         } else {
             &problem.plugins.metrics
         };
-        let verifier = Verifier { checks: &problem.declared.metrics_checks, validators, store };
+        let secrets = &evaluator.blueprint.secrets;
+        let verifier =
+            Verifier { checks: &problem.declared.metrics_checks, validators, store, secrets };
         let written = verifier.accept::<MetricsEnvelope>(&mut evaluator.output, METRICS)?;
         let data =
             match evaluator.offers(Capability::ExactNumbers) {
@@ -96,8 +98,8 @@ impl Judge<'_, '_> {
         let mut metrics = widen(data, wide_metrics)?;
         let reason = reason
             .filter(|reason| !reason.trim().is_empty())
-            .map(|reason| one_line(&evaluator.blueprint.secrets.hide(&reason)));
-        metrics.values_mut().for_each(|value| evaluator.blueprint.secrets.hide_within(value));
+            .map(|reason| one_line(&secrets.hide(&reason)));
+        secrets.hide_in_object(&mut metrics);
         let mut evaluation = Evaluation { verdict, reason, metrics };
         if let Some(ranking) =
             context.ranking.as_ref().filter(|_| verdict != EvaluationVerdict::Invalid)

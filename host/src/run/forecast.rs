@@ -156,6 +156,7 @@ impl<'a> Run<'a> {
                 .iter()
                 .map(|(name, file)| (name.clone(), identity(file)))
                 .chain(definition.installed.clone())
+                .chain(definition.inherited.iter().map(|(name, it)| (name.clone(), identity(it))))
                 .chain(inputs)
                 .collect()
         };

@@ -49,11 +49,12 @@ use std::time::{Duration, SystemTime};
 use anyhow::{Context, Result};
 
 use crate::manifest::{Benchmark, Implementation, Mistake, Timing};
+use crate::plan::Selection;
 use crate::provision::{Notice, Site};
 use crate::record::{RunRecord, identity, short_id};
 use crate::store::Store;
 use crate::system::{self, Signals};
-use crate::worker::{Halt, Halted};
+use crate::worker::{Halt, Halted, Secrets, variables};
 use budget::TimeBudget;
 use cast::Cast;
 pub use earlier::{CostlyRerun, Reuse};
@@ -66,6 +67,8 @@ use scratch::Scratch;
 
 /// Each idle worker holds memory and descriptors. With more than these, none is left idle.
 const MOST_IDLE: usize = 32;
+/// The descriptors that one job may need, with that many idle workers.
+const OPEN_FILES: u64 = 1024;
 
 /// Ctrl-C, or a request to terminate.
 #[derive(Debug, thiserror::Error)]
@@ -84,6 +87,7 @@ struct Run<'a> {
     store: &'a Store,
     scratch: Scratch,
     signals: Signals,
+    secrets: Secrets,
     launching: Mutex<()>,
     processes: AtomicU64,
     budget: TimeBudget,
@@ -168,6 +172,16 @@ fn conclude<T>(ended: Halted<T>) -> Result<T> {
 
 impl<'a> Run<'a> {
     fn new(order: &'a Order, store: &'a Store, emit: Emit<'a>) -> Halted<Self> {
+        let benchmark = order.benchmark;
+        // The tasks of a submission have been through this, and do not know its selection.
+        if store.is_writable() && order.pins.is_none() {
+            let workers = order.plan.needed(order.selection).workers(benchmark);
+            let unset = workers.into_iter().flat_map(variables::unset).collect();
+            benchmark.document.refuse_any(unset).map_err(anyhow::Error::from)?;
+        }
+        // An evaluator sees what an implementation writes, so each worker hides the secrets of all.
+        let secrets = Secrets::of(&Selection::uniform(benchmark, true).workers(benchmark))?;
+        system::allow_open_files(OPEN_FILES * benchmark.jobs as u64);
         let (signals, record) =
             (Signals::install().context("cannot listen for signals")?, record(order)?);
         let scratch = Scratch::new(&record.id, store)?;
@@ -184,6 +198,9 @@ impl<'a> Run<'a> {
             .chain(std::env::home_dir().filter(|home| home != "/"))
             .collect::<Vec<_>>();
         let site = Site {
+            benchmark,
+            secrets: &secrets,
+            is_for_slurm: order.place.is_some(),
             store,
             signals: &signals,
             cache,
@@ -213,6 +230,7 @@ impl<'a> Run<'a> {
             store,
             scratch,
             signals,
+            secrets,
             launching: Mutex::new(()),
             processes: AtomicU64::new(0),
             budget: TimeBudget::new(order.benchmark.time_budget),
@@ -273,5 +291,6 @@ fn record(order: &Order) -> Result<RunRecord> {
         invocation: None,
         manifest_digest: Some(order.benchmark.digest()),
         dataset_definitions: Default::default(),
+        devices: variables::devices(),
     })
 }

@@ -14,7 +14,7 @@ use crate::plugins::Validators;
 use crate::record::{Failure, Fault, Phase};
 use crate::store::Store;
 use crate::system::{OutputFolder, Stamp};
-use crate::worker::Halted;
+use crate::worker::{Halted, Secrets};
 
 /// An output that has passed.
 pub struct Output<E> {
@@ -39,6 +39,7 @@ pub struct Verifier<'a> {
     pub checks: &'a Checks,
     pub validators: &'a Validators,
     pub store: &'a Store,
+    pub secrets: &'a Secrets,
 }
 
 impl Verifier<'_> {
@@ -183,7 +184,7 @@ impl Verifier<'_> {
             self.checks.role,
             Failure::InvalidOutput,
             Phase::Verify,
-            format!("wrote {} that cannot be accepted: {why}", E::NOUN),
+            self.secrets.hide(&format!("wrote {} that cannot be accepted: {why}", E::NOUN)),
         )
     }
 }

@@ -125,6 +125,7 @@ impl<'a> Pool<'a> {
         let sources =
             Sources::pristine(self.sources.remove(&blueprint.declared.key), blueprint, self.run)?;
         let (root, working) = (sources.root.0.clone(), sources.working_dir.clone());
+        let (stand_ins, own) = (sources.stand_ins.clone(), scratch.name(parent, "worker"));
         self.sources.insert(&blueprint.declared.key, sources);
         let cores = match blueprint.role() {
             Role::Implementation => {
@@ -142,10 +143,13 @@ impl<'a> Pool<'a> {
                 working,
                 number: self.run.next_process(),
                 read_only,
-                own: scratch.name(parent, "worker"),
+                stand_ins,
+                own_shortened: scratch.shortened(&own),
+                own,
             },
             signals,
-        )?;
+        )
+        .map_err(|halt| scratch.unless_full(halt))?;
         drop(launching);
         worker.timeout = self.run.patience.or(worker.timeout);
         match worker.greet(self.run.benchmark().handshake_timeout) {
@@ -157,7 +161,7 @@ impl<'a> Pool<'a> {
                 {
                     self.silent.insert(blueprint.id, fault.clone());
                 }
-                return Err(halt);
+                return Err(scratch.unless_full(halt));
             }
         }
         Ok(worker)
@@ -188,14 +192,12 @@ impl<'a> Pool<'a> {
     fn collect(&self, worker: &mut Worker, logs: &mut Vec<Log>) -> anyhow::Result<()> {
         logs.extend(worker.take_logs());
         let used = worker.take_files()?.into_iter();
-        let outside =
-            used.filter(|path| path.is_absolute() && !path.starts_with(self.run.scratch.root()));
-        seen_files::add(
-            worker.blueprint.pin.seen_files_key,
-            outside,
-            worker.launched_at,
-            self.run.store,
-        )
+        let outside = used.filter(|path| {
+            path.is_absolute()
+                && !self.run.scratch.holds(path)
+                && !path.starts_with(&worker.blueprint.sdks)
+        });
+        seen_files::add(worker.blueprint, outside, worker.launched_at, self.run.store)
     }
 
     /// Ends a worker, by `shutdown` if it `is_sound`. Its work is done and judged by then, so

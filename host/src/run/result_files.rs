@@ -1,16 +1,21 @@
 //! Puts an attempt's result files in the store, as far as `keep_results` asks. Which point is the
-//! last is known only at the end, so until then a point's files are staged.
+//! last is known only at the end, so until then a point's files are staged. The store
+//! gets them with the values of `pass_env` masked.
 
+use std::borrow::Cow;
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::Read;
 use std::mem::take;
 
 use anyhow::Result;
-use metewand_protocol::Digest;
+use metewand_protocol::{Digest, ResultEnvelope};
 
+use super::output::Output;
 use crate::manifest::KeepResults;
 use crate::record::{Attempt, Point};
 use crate::store::{StagedPayload, Store};
+use crate::worker::Secrets;
 
 /// Small files are staged in memory. Those of a result beyond this number are stored at once.
 const MOST_STAGED: usize = 1024;
@@ -18,6 +23,9 @@ const MOST_STAGED: usize = 1024;
 pub struct ResultFiles<'a> {
     store: &'a Store,
     keep: KeepResults,
+    secrets: &'a Secrets,
+    /// For the digest of each file that holds a secret, the digest and size of its masked copy.
+    masked: HashMap<Digest, (Digest, u64)>,
     /// The files of the result that is being verified.
     files: Vec<StagedPayload>,
     /// The results that may yet be the last, by the digests of their envelopes.
@@ -25,14 +33,22 @@ pub struct ResultFiles<'a> {
 }
 
 impl<'a> ResultFiles<'a> {
-    pub fn new(store: &'a Store, keep: KeepResults) -> Self {
-        Self { store, keep, files: Vec::new(), results: Vec::new() }
+    pub fn new(store: &'a Store, keep: KeepResults, secrets: &'a Secrets) -> Self {
+        Self {
+            store,
+            keep,
+            secrets,
+            masked: HashMap::new(),
+            files: Vec::new(),
+            results: Vec::new(),
+        }
     }
 
     /// Takes a file of the result that is being verified, and gives its true digest.
     pub fn add_file(&mut self, file: &File, size: u64, declared: Digest) -> Result<Digest> {
         match self.keep {
             KeepResults::None => Ok(Digest::of_reader(file.take(size))?.0),
+            _ if !self.secrets.is_empty() => self.add_masked(file, size),
             KeepResults::Last if self.files.len() < MOST_STAGED => {
                 let staged = self.store.stage_file(file, size, Some(declared), false)?;
                 let digest = staged.digest;
@@ -43,17 +59,50 @@ impl<'a> ResultFiles<'a> {
         }
     }
 
-    /// Completes that result, and gives its digest. Of earlier results, only those of `candidates`
+    fn add_masked(&mut self, file: &File, size: u64) -> Result<Digest> {
+        let mut content = Vec::new();
+        file.take(size).read_to_end(&mut content)?;
+        let digest = Digest::of(&content);
+        if let Cow::Owned(masked) = self.secrets.hide_in_bytes(&content) {
+            self.masked.insert(digest, (Digest::of(&masked), masked.len() as u64));
+            content = masked;
+        }
+        match self.keep {
+            KeepResults::All => _ = self.store.keep(content.into())?,
+            _ => self.files.push(content.into()),
+        }
+        Ok(digest)
+    }
+
+    /// The envelope without secrets, and listing the masked copies of its files.
+    fn masked_envelope(&mut self, result: &Output<ResultEnvelope>) -> Result<Vec<u8>> {
+        let (secrets, masked) = (self.secrets, take(&mut self.masked));
+        if masked.is_empty() && matches!(secrets.hide_in_bytes(&result.bytes), Cow::Borrowed(_)) {
+            return Ok(result.bytes.clone());
+        }
+        let mut envelope = result.envelope.clone();
+        secrets.hide_in_object(&mut envelope.data);
+        for file in &mut envelope.files {
+            file.path = secrets.hide(file.path.as_str()).parse()?;
+            let as_written = (file.sha256, file.size_bytes);
+            (file.sha256, file.size_bytes) = *masked.get(&file.sha256).unwrap_or(&as_written);
+        }
+        envelope.files.sort_by(|a, b| a.path.cmp(&b.path));
+        envelope.files.dedup_by(|a, b| a.path == b.path);
+        Ok(envelope.to_bytes()?)
+    }
+
+    /// Completes the result that is being verified, and gives its digest. Of earlier results, only those of `candidates`
     /// may still become the attempt's last.
     pub fn add_envelope(
         &mut self,
-        bytes: &[u8],
+        result: &Output<ResultEnvelope>,
         candidates: [Option<&Point>; 2],
     ) -> Result<Digest> {
+        let envelope = StagedPayload::from(self.masked_envelope(result)?);
         if self.keep == KeepResults::All {
-            return self.store.keep_bytes(bytes);
+            return self.store.keep(envelope);
         }
-        let envelope = StagedPayload::from(bytes.to_vec());
         let digest = envelope.digest;
         self.files.push(envelope);
         self.results

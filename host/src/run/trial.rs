@@ -184,16 +184,15 @@ impl Trial<'_, '_> {
             self.attempt.left_running |=
                 written.statistics.remove("left_running") == Some(true.into());
         }
-        written
-            .statistics
-            .values_mut()
-            .for_each(|value| self.solver.worker.blueprint.secrets.hide_within(value));
+        let secrets = &self.solver.worker.blueprint.secrets;
+        secrets.hide_in_object(&mut written.statistics);
         let Solver { worker, series, problem, views } = &mut self.solver;
         self.copies.guard(Role::Implementation, Phase::Execute)?;
         let verifier = Verifier {
             checks: &problem.declared.result_checks,
             validators: &problem.plugins.result,
             store: self.store,
+            secrets,
         };
         let result = verifier.accept_with::<ResultEnvelope>(
             &mut worker.output,
@@ -201,7 +200,7 @@ impl Trial<'_, '_> {
             |file, size, declared| self.result_files.add_file(file, size, declared),
         )?;
         let candidates = [self.judged.last(), self.attempt.points.last()];
-        let sha256 = self.result_files.add_envelope(&result.bytes, candidates)?;
+        let sha256 = self.result_files.add_envelope(&result, candidates)?;
         let stored = StoredResult { manifest: written.manifest, sha256 };
         let known = self.judged.get(self.attempt.points.len()).filter(|it| it.result == stored);
         let evaluation = match known.cloned() {

@@ -7,7 +7,7 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Child;
 use std::time::{Duration, Instant};
 
@@ -16,6 +16,7 @@ use nix::fcntl::{FcntlArg, OFlag, fcntl};
 use nix::libc;
 use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::sys::inotify::{AddWatchFlags as Flags, InitFlags, Inotify, WatchDescriptor};
+use nix::sys::statvfs::{FsFlags, statvfs};
 use nix::sys::wait::{Id, WaitPidFlag, waitid};
 use nix::unistd::Pid;
 use wait4::{ResUse, Wait4};
@@ -86,6 +87,35 @@ impl Watcher {
         }
         touched
     }
+}
+
+/// Tells which of some files was read before anything wrote to it.
+pub struct ReadWatcher(Inotify, Vec<WatchDescriptor>);
+
+impl ReadWatcher {
+    /// None if not all of them can be watched.
+    pub fn new(paths: impl Iterator<Item = PathBuf>) -> Option<Self> {
+        let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).ok()?;
+        // Reading through a mapping shows only as the file is closed.
+        let first_use =
+            Flags::IN_ACCESS | Flags::IN_CLOSE_NOWRITE | Flags::IN_MODIFY | Flags::IN_ONESHOT;
+        let watches =
+            paths.map(|path| inotify.add_watch(&path, first_use).ok()).collect::<Option<_>>()?;
+        Some(Self(inotify, watches))
+    }
+
+    /// The position of the first such file since the last call.
+    pub fn first_read(&self) -> Option<usize> {
+        let events: Vec<_> = std::iter::from_fn(|| self.0.read_events().ok()).flatten().collect();
+        let read = events
+            .iter()
+            .find(|it| it.mask.intersects(Flags::IN_ACCESS | Flags::IN_CLOSE_NOWRITE))?;
+        self.1.iter().position(|watch| *watch == read.wd)
+    }
+}
+
+pub fn is_noexec(dir: &Path) -> bool {
+    statvfs(dir).is_ok_and(|mount| mount.flags().contains(FsFlags::ST_NOEXEC))
 }
 
 /// Whether any process could write to the file through a descriptor or mapping that it holds.

@@ -26,6 +26,8 @@ pub struct Blueprint<'a> {
     pub secrets: Secrets,
     /// Folders that it has no business in.
     pub private: Vec<PathBuf>,
+    /// The folder of the SDKs that the host carries.
+    pub sdks: PathBuf,
     pub threads: usize,
     pub memory_limit: Option<u64>,
 }

@@ -38,7 +38,7 @@ pub fn explain(
             fault(kind, format!("failed: {message}{}", last_words(child))).advice("If that exit status means success, list it under `exit_codes`.")
         }
         SessionError::Failure(WorkerFailure { code, message, mut details }) => {
-            details.iter_mut().flat_map(|details| details.values_mut()).for_each(|value| blueprint.secrets.hide_within(value));
+            details.iter_mut().for_each(|details| blueprint.secrets.hide_in_object(details));
             let fault = fault(Failure::WorkerError, if phase == Phase::Hello { format!("could not be loaded: {message}") } else { format!("failed in `{phase}`: {message}") }).code(code);
             Fault { details, ..fault }.advice("The worker reported this itself. Its message and logs say where to look.")
         }

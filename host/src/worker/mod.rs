@@ -10,6 +10,8 @@ mod history;
 mod inputs;
 mod logs;
 mod process;
+mod secrets;
+mod stand_ins;
 pub mod variables;
 mod workspace;
 
@@ -19,5 +21,6 @@ pub use faults::{ending, over_memory_limit};
 pub use halt::{Halt, Halted};
 pub use history::{History, SetupSpan};
 pub use process::{Folder, Place, Timed, Worker};
-pub use variables::Secrets;
+pub use secrets::{Secrets, mask_path, unmask_path};
+pub use stand_ins::{STAND_IN, StandIns};
 pub use workspace::{Contents, Leftovers, contents};

@@ -1,6 +1,7 @@
 //! One worker process, from its launch to its end.
 
 use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, anyhow};
@@ -16,7 +17,7 @@ use super::gauge::Gauge;
 use super::history::History;
 use super::inputs::Inputs;
 use super::workspace::Workspace;
-use super::{Blueprint, Halt, Halted, faults};
+use super::{Blueprint, Halt, Halted, StandIns, faults};
 use crate::record::{Failure, Fault, Log, Phase, one_line};
 use crate::system::{OutputFolder, Seat, Signals, private_folder, remove_tree};
 
@@ -36,6 +37,9 @@ pub struct Place<'a> {
     pub read_only: Vec<PathBuf>,
     /// Made for this process and removed after it; holds its output and its temporary files.
     pub own: PathBuf,
+    /// A short path to that folder, which leaves room for the names of sockets in its `TMPDIR`.
+    pub own_shortened: PathBuf,
+    pub stand_ins: Arc<StandIns>,
 }
 
 pub struct Worker<'a> {
@@ -52,6 +56,7 @@ pub struct Worker<'a> {
     pub workspace: Workspace,
     pub launched_at: SystemTime,
     inputs: Option<Inputs>,
+    stand_ins: Arc<StandIns>,
     // After `session`, so that the process is gone before its folder goes.
     _own: Folder,
 }
@@ -81,7 +86,7 @@ impl<'a> Worker<'a> {
         let mut environment = blueprint.variables.clone();
         environment
             .entry("TMPDIR".to_owned())
-            .or_insert_with(|| temporary.to_string_lossy().into_owned());
+            .or_insert_with(|| place.own_shortened.join("tmp").to_string_lossy().into_owned());
         let inputs = blueprint
             .declared
             .form
@@ -100,7 +105,7 @@ impl<'a> Worker<'a> {
             environment,
             working_dir: place.working,
             read_only: [place.read_only, blueprint.pin.needs.clone()].concat(),
-            writable: vec![own.0.clone()],
+            writable: vec![own.0.clone(), place.own_shortened],
             private: blueprint.private.clone(),
             cpus: place.cores,
             attachment,
@@ -136,6 +141,7 @@ impl<'a> Worker<'a> {
             timeout: blueprint.declared.timeout,
             launched_at,
             inputs,
+            stand_ins: place.stand_ins,
             _own: own,
         })
     }
@@ -143,6 +149,7 @@ impl<'a> Worker<'a> {
     pub fn greet(&mut self, limit: Duration) -> Halted<Option<Sdk>> {
         self.session.channel_mut().limit = Some(limit.into());
         let hello = self.session.hello(self.blueprint.role(), WorkerId::new(self.blueprint.id));
+        self.stand_ins.check(self.blueprint.role(), Phase::Hello)?;
         let hello = hello
             .map_err(|error| faults::explain(error, Phase::Hello, self.blueprint, self.child()))?;
         self.start_time += self.session.channel().elapsed;
@@ -199,6 +206,9 @@ impl<'a> Worker<'a> {
             phase,
             request,
         );
+        if !matches!(answer, Err(Halt::Interrupted | Halt::Host(_))) {
+            self.stand_ins.check(self.blueprint.role(), phase)?;
+        }
         if matches!(answer, Ok(_) | Err(Halt::NotApplicable(_))) {
             self.look_for_libraries(phase)?;
         }

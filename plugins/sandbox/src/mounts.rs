@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 /// Programs, libraries, and the few settings that they read on starting.
-const SYSTEM: [&str; 16] = [
+const SYSTEM: [&str; 14] = [
     "/usr",
     "/bin",
     "/sbin",
@@ -16,12 +16,15 @@ const SYSTEM: [&str; 16] = [
     "/etc/localtime",
     "/etc/passwd",
     "/etc/group",
-    "/etc/R",
     "/etc/fonts",
-    "/etc/python3",
     "/var/lib/R",
     "/sys/devices/system/cpu",
 ];
+
+/// How the folders in `/etc` begin to which packages of languages link their own files, such as
+/// `java-17-openjdk`.
+const LANGUAGE_SETTINGS: [&str; 9] =
+    ["R", "java", "crypto-policies", "python3", "pypy", "perl", "julia", "octave", "mono"];
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Access {
@@ -37,6 +40,11 @@ impl Mounts {
     pub fn system() -> Self {
         let mut mounts = Self(BTreeMap::new());
         mounts.add(&SYSTEM.map(PathBuf::from), Access::Read);
+        let settings = std::fs::read_dir("/etc").into_iter().flatten().flatten().filter(|entry| {
+            let name = entry.file_name();
+            LANGUAGE_SETTINGS.iter().any(|start| name.to_string_lossy().starts_with(start))
+        });
+        mounts.add(&Vec::from_iter(settings.map(|entry| entry.path())), Access::Read);
         mounts
     }
 

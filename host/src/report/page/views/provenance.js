@@ -21,7 +21,7 @@ const run = ([{ id, started_at, product_version, git_commit, manifest, overrides
     ["Metewand", product_version],
   ]);
 
-function worker({ role, name, settings, form, sdk, sources, packages, plugins }) {
+function worker({ role, name, settings, form, sdk, sources, packages, inherited, plugins }) {
   const words = form?.command ?? form?.program?.arguments;
   const called = form?.function?.function;
   return html(
@@ -34,6 +34,7 @@ function worker({ role, name, settings, form, sdk, sources, packages, plugins })
       ["Settings", settings],
       ["SDK", sdk && `${sdk.name} ${sdk.version}`],
       ["Plugins", plugins.map((plugin) => `${plugin.name} ${plugin.version} (${plugin.kind})`).join(", ")],
+      ["Variables", pairs(inherited)],
       ["Sources", pairs(sources)],
       ["Packages", Object.entries(packages).map((entry) => entry.join(" ")).join(", ")],
     ]),
