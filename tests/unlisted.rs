@@ -1,6 +1,6 @@
 //! A file of the benchmark that `sources` leaves out is never taken for absent.
 
-use crate::builder::{assert_mentions, column, text, write_script};
+use crate::builder::{Bench, Plugins, assert_mentions, column, text, write_script};
 use crate::conditions::{SOLVER, bench_with, got, run_with};
 
 fn reading(path: &str) -> String {
@@ -77,4 +77,16 @@ fn a_worker_may_write_a_file_of_the_same_name_and_finds_none_of_the_evaluators()
     bench.file("out.txt", "from a run by hand");
     bench.file("answers.txt", "42");
     assert_eq!(got(&run_with(&bench, &[], 0)), vec![serde_json::json!(["mine", false]); 3]);
+}
+
+/// `worker.py` reads every file of its folder, and its strings spell each of these names.
+#[test]
+fn a_command_is_held_to_the_files_that_it_names_and_not_to_the_protocols_words() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    for name in ["implementation", "result.json", "data/notes.md"] {
+        bench.file(name, "");
+    }
+    bench.run("", 0);
+    bench.file("data.txt", "");
+    assert_mentions(text(&bench.run("", 1).rows[0]["reason"]), &["`data.txt`", "`sources`"]);
 }

@@ -9,13 +9,14 @@ use std::sync::LazyLock;
 use metewand_protocol::Role;
 use regex::Regex;
 
-use crate::manifest::{Benchmark, Form, Worker, is_clutter, plain};
+use crate::manifest::{Benchmark, Form, GENERATED_MANIFEST, Worker, is_clutter, plain};
 use crate::record::Tree;
 
 /// Each process that starts has to list the stand-ins.
 const MOST: usize = 1000;
 const LONGEST_SOURCE: u64 = 1 << 20;
 const OWN_PATH: &str = "__file__";
+const ENVELOPES: [&str; 3] = [GENERATED_MANIFEST, "result.json", "metrics.json"];
 const SEPARATORS: [char; 3] = ['.', '_', '-'];
 
 static QUOTED: LazyLock<Regex> = LazyLock::new(|| pattern(r#""[^"\n]*"|'[^'\n]*'|`[^`\n]*`"#));
@@ -73,7 +74,11 @@ pub fn find(worker: &Worker, files: &Tree, benchmark: &Benchmark) -> Unlisted {
             let (path, place) = (plain(&folder.join(&name)), entry.path());
             // Python would import the stand-in of a module.
             let is_module = name.ends_with(".py");
-            let is_spelled = words.contains(&name) && (!is_module || own.contains(OWN_PATH));
+            let is_protocol_word =
+                ENVELOPES.contains(&&*name) || (!name.contains('.') && place.is_file());
+            let is_spelled = words.contains(&name)
+                && (!is_module || own.contains(OWN_PATH))
+                && (computes_names || !is_protocol_word);
             let could_be_meant = (is_named || has_part_among(&name, &words))
                 && computes_names
                 && !is_module
