@@ -86,6 +86,8 @@ fn reuse_measures_again_only_for_files_that_were_not_kept() {
     let all = run("all");
     assert_eq!(extract(&bench, &all[0], 0), Ok(0));
     assert_eq!(run("none"), all);
+    // The further calls of a process leave no files. One is of the attempt that `all` replaced.
+    assert_eq!(files_below(&bench.dir.join(".metewand/metewand-payloads")).len(), 6 + 1);
 }
 
 #[test]
@@ -147,7 +149,9 @@ fn clean_makes_room_on_a_full_disk() {
     for size in [60_000, 300_000] {
         let bench = Bench::new(Plugins::BuiltIn);
         let repetitions = 900_000 / size;
-        let settings = format!("run = {{ repetitions = {repetitions}, keep_results = 'all' }}");
+        let settings = format!(
+            "run = {{ repetitions = {repetitions}, keep_results = 'all', reuse_workers = false }}"
+        );
         bench.write(&curves(&bench, size, &settings));
         let run = bench.on_small_disk(
             "$0 run --output-dir small/out 2> complaint || echo status $?
@@ -158,6 +162,8 @@ fn clean_makes_room_on_a_full_disk() {
             $0 export --output-dir small/out | cmp before
             test -s before
             test -z \"$(ls $TMPDIR)\"
+            head -c 1000000 /dev/zero > small/room
+            rm small/room small/ballast
             $0 run --output-dir small/out
             mv small/out .metewand",
         );

@@ -1,9 +1,9 @@
 //! Puts an attempt's result files in the store, as far as `keep_results` asks. Which point is the
-//! last is known only at the end, so until then a point's files are staged. The store
-//! gets them with the values of `pass_env` masked.
+//! last, and which call stands for the attempt, is known only at the end. Until then files are
+//! staged. The store gets them with the values of `pass_env` masked.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::File;
 use std::io::Read;
 use std::mem::take;
@@ -17,7 +17,7 @@ use crate::record::{Attempt, Point};
 use crate::store::{StagedPayload, Store};
 use crate::worker::Secrets;
 
-/// Small files are staged in memory. Those of a result beyond this number are stored at once.
+/// Small files are staged in memory. Those beyond this number are stored at once.
 const MOST_STAGED: usize = 1024;
 
 pub struct ResultFiles<'a> {
@@ -28,7 +28,7 @@ pub struct ResultFiles<'a> {
     masked: HashMap<Digest, (Digest, u64)>,
     /// The files of the result that is being verified.
     files: Vec<StagedPayload>,
-    /// The results that may yet be the last, by the digests of their envelopes.
+    /// The results that may yet be kept, by the digests of their envelopes.
     results: Vec<(Digest, Vec<StagedPayload>)>,
 }
 
@@ -46,10 +46,11 @@ impl<'a> ResultFiles<'a> {
 
     /// Takes a file of the result that is being verified, and gives its true digest.
     pub fn add_file(&mut self, file: &File, size: u64, declared: Digest) -> Result<Digest> {
+        let earlier: usize = self.results.iter().map(|(_, files)| files.len()).sum();
         match self.keep {
             KeepResults::None => Ok(Digest::of_reader(file.take(size))?.0),
             _ if !self.secrets.is_empty() => self.add_masked(file, size),
-            KeepResults::Last if self.files.len() < MOST_STAGED => {
+            _ if self.files.len() + earlier < MOST_STAGED => {
                 let staged = self.store.stage_file(file, size, Some(declared), false)?;
                 let digest = staged.digest;
                 self.files.push(staged);
@@ -67,10 +68,7 @@ impl<'a> ResultFiles<'a> {
             self.masked.insert(digest, (Digest::of(&masked), masked.len() as u64));
             content = masked;
         }
-        match self.keep {
-            KeepResults::All => _ = self.store.keep(content.into())?,
-            _ => self.files.push(content.into()),
-        }
+        self.files.push(self.store.stage_bytes(content)?);
         Ok(digest)
     }
 
@@ -92,34 +90,35 @@ impl<'a> ResultFiles<'a> {
         Ok(envelope.to_bytes()?)
     }
 
-    /// Completes the result that is being verified, and gives its digest. Of earlier results, only those of `candidates`
-    /// may still become the attempt's last.
+    /// Completes the result that is being verified, and gives its digest. `calls` are the earlier
+    /// points of the calls that may yet stand for the attempt.
     pub fn add_envelope(
         &mut self,
         result: &Output<ResultEnvelope>,
-        candidates: [Option<&Point>; 2],
+        calls: [&[Point]; 2],
     ) -> Result<Digest> {
-        let envelope = StagedPayload::from(self.masked_envelope(result)?);
-        if self.keep == KeepResults::All {
-            return self.store.keep(envelope);
-        }
+        self.retain(&calls);
+        let envelope = self.store.stage_bytes(self.masked_envelope(result)?)?;
         let digest = envelope.digest;
         self.files.push(envelope);
-        self.results
-            .retain(|(it, _)| candidates.iter().flatten().any(|at| at.result.sha256 == *it));
         self.results.push((digest, take(&mut self.files)));
         Ok(digest)
     }
 
-    /// Stores the last point's result, and notes in `attempt` if others are left out.
-    pub fn keep(self, attempt: &mut Attempt) -> Result<()> {
+    /// Stores the results that `attempt` keeps, and notes there if others are left out.
+    pub fn keep(mut self, attempt: &mut Attempt) -> Result<()> {
         let leaves_some_out = attempt.points.len() > self.keep.most_points() as usize;
         attempt.kept_results = leaves_some_out.then_some(self.keep);
-        let last = attempt.points_with_files().last().map(|point| point.result.sha256);
-        let staged = self.results.into_iter().find(|(digest, _)| Some(*digest) == last);
-        staged
-            .into_iter()
-            .flat_map(|(_, files)| files)
-            .try_for_each(|it| self.store.keep(it).map(drop))
+        self.retain(&[&attempt.points]);
+        let mut files = self.results.into_iter().flat_map(|(_, files)| files);
+        files.try_for_each(|file| self.store.keep(file).map(drop))
+    }
+
+    /// Drops the results that `keep_results` wants of none of these calls, and repeated ones.
+    fn retain(&mut self, calls: &[&[Point]]) {
+        let most = self.keep.most_points() as usize;
+        let points = calls.iter().flat_map(|points| points.iter().rev().take(most));
+        let mut wanted: BTreeSet<_> = points.map(|point| point.result.sha256).collect();
+        self.results.retain(|(digest, _)| wanted.remove(digest));
     }
 }

@@ -199,8 +199,8 @@ impl Trial<'_, '_> {
             &written.manifest,
             |file, size, declared| self.result_files.add_file(file, size, declared),
         )?;
-        let candidates = [self.judged.last(), self.attempt.points.last()];
-        let sha256 = self.result_files.add_envelope(&result, candidates)?;
+        let sha256 =
+            self.result_files.add_envelope(&result, [&self.judged, &self.attempt.points])?;
         let stored = StoredResult { manifest: written.manifest, sha256 };
         let known = self.judged.get(self.attempt.points.len()).filter(|it| it.result == stored);
         let evaluation = match known.cloned() {

@@ -40,15 +40,22 @@ enum Content {
     None,
 }
 
-impl From<Vec<u8>> for StagedPayload {
-    fn from(bytes: Vec<u8>) -> Self {
-        Self { digest: Digest::of(&bytes), content: Content::Bytes(bytes) }
-    }
-}
-
 impl Store {
     pub fn keep_bytes(&self, bytes: &[u8]) -> Result<Digest> {
-        self.keep(bytes.to_vec().into())
+        self.keep(self.stage_bytes(bytes.to_vec())?)
+    }
+
+    /// Holds `bytes` for [`Self::keep`], in memory only if they are few.
+    pub fn stage_bytes(&self, bytes: Vec<u8>) -> Result<StagedPayload> {
+        let digest = Digest::of(&bytes);
+        let content = if bytes.len() as u64 <= LARGEST_ROW {
+            Content::Bytes(bytes)
+        } else if self.is_writable() && !self.has_file(digest) {
+            Content::File(self.write_partial(|mut to| to.write_all(&bytes))?.1)
+        } else {
+            Content::None
+        };
+        Ok(StagedPayload { digest, content })
     }
 
     /// Keeps the first `size` bytes of `file`. The digest is that of the bytes kept, even if the
@@ -69,7 +76,7 @@ impl Store {
         if size <= LARGEST_ROW {
             let mut bytes = Vec::with_capacity(size as usize);
             file.take(size).read_to_end(&mut bytes)?;
-            return Ok(bytes.into());
+            return self.stage_bytes(bytes);
         }
         if !self.is_writable() || expected.is_some_and(|digest| self.has_file(digest)) {
             let (digest, _) = Digest::of_reader(file.take(size))?;
@@ -89,15 +96,12 @@ impl Store {
 
     pub fn keep(&self, StagedPayload { digest, content }: StagedPayload) -> Result<Digest> {
         let partial = match content {
-            Content::Bytes(bytes) if bytes.len() as u64 <= LARGEST_ROW => {
+            Content::Bytes(bytes) => {
                 let insert = "INSERT OR IGNORE INTO payloads VALUES (?, ?)";
                 return self.write(insert, (digest.as_bytes(), bytes)).map(|()| digest);
             }
-            Content::Bytes(bytes) if self.is_writable() && !self.has_file(digest) => {
-                self.write_partial(|mut to| to.write_all(&bytes))?.1
-            }
             Content::File(partial) => partial,
-            Content::Bytes(_) | Content::None => return Ok(digest),
+            Content::None => return Ok(digest),
         };
         let name = || -> io::Result<()> {
             let file = File::open(&partial)?;
