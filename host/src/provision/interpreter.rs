@@ -40,9 +40,10 @@ impl Interpreter {
         );
         let mut variables = variables.clone();
         // R needs a folder that it can write to.
-        let temporary = tempfile::tempdir().ok()?;
-        variables.insert("TMPDIR".to_owned(), temporary.path().to_str()?.to_owned());
-        let printed = probe.output(command, variables, needs, vec![temporary.path().to_owned()])?;
+        let temporary = is_r.then(tempfile::tempdir).transpose().ok()?;
+        let writable = Vec::from_iter(temporary.iter().map(|folder| folder.path().to_owned()));
+        variables.extend(writable.iter().map(|it| ("TMPDIR".to_owned(), it.display().to_string())));
+        let printed = probe.output(command, variables, needs, writable)?;
         let mut paths = printed.lines().map(PathBuf::from);
         let (executable, home) = match is_r {
             true => (program.to_owned(), Vec::from_iter(paths.next())),
