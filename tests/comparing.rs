@@ -294,7 +294,7 @@ fn parameters_that_another_program_has_respelt_meet_their_originals() {
 
     save_grid("twins", json!([1, 1.0, 0.0, -0.0]));
     assert_eq!(labels("twins", "twins", 0), "[1,1.0,0.0,-0.0]");
-    save_grid("merged", json!([1.0, 1.0]));
+    save_grid("merged", json!([1, 1]));
     let output = bench.start(&["compare", "merged", "merged"]).wait(2);
     assert_mentions(&output.stderr, &["two configurations", "old[x=1"]);
 }

@@ -212,3 +212,9 @@ fn a_low_limit_on_open_files_is_raised_or_stops_the_run_with_the_cause() {
     let run = bench.finish(run_in_shell(&bench, &["sh"], "ulimit -Sn 64"), 0);
     assert_eq!(column(&run.rows, "/status"), ["ok"; 30]);
 }
+
+#[test]
+fn a_dot_in_a_search_path_means_the_workers_own_folder() {
+    let bench = bench_with("def solve(): return {'got': os.environ['CLASSPATH']}", SOLVER);
+    assert_eq!(got(&run_with(&bench, &[("CLASSPATH", ".:/usr")], 0)), [".:/usr"]);
+}

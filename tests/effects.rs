@@ -6,7 +6,8 @@ use crate::builder::{Bench, Plugins, assert_has, assert_mentions, column, text};
 
 const SOURCE: &str = "
 def make(n_samples=3): return {'xs': list(range(n_samples)), 'labels': 'secret'}
-def solve(xs, step=0.1): return {'total': sum(xs)}
+def solve(xs, step=0.1): out = {'total': sum(xs)}; return out
+def optional(labels=None): return {'total': 1}
 def weighted(xs, weight): return {'total': weight * sum(xs)}
 def anything(xs, **more): return dict(total=len(more))
 def computed(xs): return {key: 1 for key in ['total']}
@@ -94,6 +95,7 @@ fn one_taker_is_enough_and_a_refusal_keeps_the_earlier_results() {
         implementations.tree = { function = 'bench.py:query', setup = 'bench.py:index', parameters.leaves = 2 }",
     );
     bench.start(&["check"]).wait(0);
+    bench.start(&["run", "-i", "s", "--set", "problems.p.grid.wieght=[1, 2]"]).wait(2);
     bench.start(&["run", "-i", "s"]).wait(0);
     let rows = bench.finish(bench.start(&["run"]), 0).rows;
     assert_eq!(column(&rows, "/metrics/got"), [json!(1), json!(3), json!([0, 1, 2]), json!(6)]);
@@ -109,6 +111,9 @@ fn shell_syntax_and_misspelt_placeholders_are_refused() {
         ("'cat', '{dataset}', '|', 'sort'", ["`|` is shell syntax", "\"sh\", \"-c\""]),
         ("'cat', '{dataset}', '>', 'out'", ["`>` is shell syntax", "`stdout`"]),
         ("'cat', '{dataset}', '2>&1'", ["`2>&1` is shell syntax", "{2>&1}"]),
+        ("'sort', '<input.txt'", ["`<input.txt` is shell syntax", "stdin = "]),
+        ("'cat', '{dataset}', '|sort'", ["`|sort` is shell syntax", "no shell"]),
+        ("'cat', '{dataset} | sort'", ["is shell syntax", "no shell"]),
         ("'true', '&&', 'false'", ["`&&` is shell syntax", "no shell"]),
         ("'cat', '{datset}'", ["`{datset}` is no placeholder", "mean `{dataset}`"]),
         ("'touch', '{results}/x'", ["`{results}` is no placeholder", "mean `{result}`"]),
@@ -140,6 +145,7 @@ fn standard_input_is_a_file_and_other_braces_and_operators_stay() {
         implementations.folder = { program = ['cat'], stdin = '{dataset_dir}' }
         implementations.literal.program = ['grep', '{>}', '{dataset}']
         implementations.text.program = ['echo', '${SEED}', '{print}', 'a<b', '</a>', '>chr1']
+        implementations.code.program = ['echo', '{results }', 'speed = 1; f"{speed}"']
         implementations.find.program = ['find', '{dataset}', '-exec', 'cat', '{}', ';']"#,
     );
     let run = bench.finish(bench.start(&["run"]), 1);
@@ -147,6 +153,7 @@ fn standard_input_is_a_file_and_other_braces_and_operators_stay() {
     assert_eq!(got("s"), ["a\nb>\n"; 2]);
     assert_eq!([got("source"), got("literal"), got("find")], [["2\n"], ["b>\n"], ["b>\na\n"]]);
     assert_eq!(got("text"), ["${SEED} {print} a<b </a> >chr1\n"]);
+    assert_eq!(got("code"), ["{results } speed = 1; f\"{speed}\"\n"]);
     assert_mentions(text(&run.of("folder")[0]["reason"]), &["`stdin`", "a folder"]);
 }
 
@@ -166,6 +173,10 @@ fn check_finds_the_names_that_no_attempt_could_bind() {
         (
             "implementations.t = { function = 'bench.py:weighted', setup = 'bench.py:index' }",
             ["`weight`, which is not on offer", "`setup`: `tree`"],
+        ),
+        (
+            "problems.p.hidden = ['labels']\nimplementations.s.function = 'bench.py:optional'",
+            ["asks for `labels`", "the problem hides"],
         ),
         ("implementations.c.curve.n = [1, 2]", ["cannot take `curve`", "fresh_sequence"]),
     ] {

@@ -246,3 +246,18 @@ fn generated_values_go_around_the_whole_loop() {
         assert_eq!(row["metrics"]["answer"].to_string(), metric.to_string(), "{toml}");
     }
 }
+
+#[test]
+fn a_program_reads_a_datasets_tuples_as_lists_and_a_function_as_tuples() {
+    let bench = bench_with(
+        "def make(): return {'edges': [(0, 1), (1, 2)]}
+def judge(edges, stdout): return {'got': [repr(edges), stdout.read_text()]}",
+    );
+    let run = bench.run(
+        "datasets.d.function = 'bench.py:make'
+        problems.p.evaluator.function = 'bench.py:judge'
+        implementations.s.program = ['cat', '{dataset}']",
+        0,
+    );
+    assert_eq!(run.rows[0]["metrics"]["got"], json!(["[(0, 1), (1, 2)]", "[[0,1],[1,2]]"]));
+}

@@ -98,3 +98,15 @@ fn a_file_whose_path_holds_it_is_tracked_without_it() {
         assert!(!String::from_utf8_lossy(&fs::read(file).unwrap()).contains(MARKS[0]));
     }
 }
+
+#[test]
+fn the_ranking_metric_keeps_its_name_though_a_value_is_part_of_it() {
+    let bench = crate::conditions::bench_with(
+        "def solve(): return {}",
+        "implementations.a = { function = 'solver.py:solve', pass_env = ['SPLIT'] }
+        problems.p.metric = 'test_error'",
+    );
+    bench.file("judge.py", "def judge(): return {'test_error': 1}");
+    let run = crate::conditions::run_with(&bench, &[("SPLIT", "test")], 0);
+    assert_eq!(run.rows[0]["metrics"]["test_error"], 1);
+}

@@ -1,6 +1,6 @@
 //! A file of the benchmark that `sources` leaves out is never taken for absent.
 
-use crate::builder::{Bench, Plugins, assert_mentions, column, text, write_script};
+use crate::builder::{assert_mentions, column, text};
 use crate::conditions::{SOLVER, bench_with, got, run_with};
 
 fn reading(path: &str) -> String {
@@ -19,7 +19,7 @@ fn a_function_that_reads_one_fails_until_it_is_listed() {
         ("Path('my config.txt')", "my config.txt"),
         ("HERE / f'table_{name}.csv'", "table_3.csv"),
         ("HERE / 'tables' / name", "tables/3"),
-        ("next(HERE.glob('*.ini'), HERE)", "local.ini"),
+        ("next((HERE / 'settings').glob('*'), HERE)", "settings/local.ini"),
         ("Path(__file__).parent.parent / 'config.txt'", "../config.txt"),
     ] {
         let bench = bench_with(&reading(path), SOLVER);
@@ -35,17 +35,17 @@ fn a_function_that_reads_one_fails_until_it_is_listed() {
 }
 
 #[test]
-fn so_do_a_program_a_module_as_it_loads_and_a_file_that_a_parameter_names() {
+fn so_do_a_module_as_it_loads_and_a_file_that_a_parameter_names() {
     let bench = bench_with(
         &reading("HERE / name"),
         "implementations.a = { function = 'solver.py:solve', parameters.name = 'weights' }
         implementations.b.function = 'early.py:solve'
-        implementations.c.program = ['./solve.sh']",
+        implementations.c.function = 'careful.py:solve'",
     );
     bench.file("early.py", "text = open('config.txt').read()\ndef solve(): return {'got': text}");
-    write_script(
-        &bench.dir.join("solve.sh"),
-        "[ -s config.txt ] && cat config.txt || echo fallback",
+    bench.file(
+        "careful.py",
+        "def solve():\n    try: return {'got': open('config.txt').read()}\n    except OSError: return {'got': ''}",
     );
     bench.file("weights", "real");
     bench.file("config.txt", "real");
@@ -67,26 +67,29 @@ fn one_that_appears_later_ends_the_reuse_of_the_fallback() {
 }
 
 #[test]
-fn a_worker_may_write_a_file_of_the_same_name_and_finds_none_of_the_evaluators() {
+fn leftovers_of_a_run_by_hand_change_nothing_for_code_that_makes_its_own() {
     let bench = bench_with(
-        "def solve():
-    Path('out.txt').write_text('mine')
-    return {'got': [Path('out.txt').read_text(), Path('answers.txt').exists()]}",
-        &format!("{SOLVER}run.repetitions = 3\nproblems.p.evaluator.sources = ['answers.txt']"),
+        "import os, shutil, tempfile
+def solve():
+    if not Path('out.txt').exists(): open('out.txt', 'a').write('mine')
+    os.mkdir('parts')
+    shutil.rmtree(tempfile.mkdtemp())
+    return {'got': [Path('out.txt').read_text(), len(list(Path().glob('*.csv')))]}",
+        &format!("{SOLVER}run.repetitions = 3"),
     );
-    bench.file("out.txt", "from a run by hand");
-    bench.file("answers.txt", "42");
-    assert_eq!(got(&run_with(&bench, &[], 0)), vec![serde_json::json!(["mine", false]); 3]);
+    for name in ["out.txt", "parts/1", "results.csv"] {
+        bench.file(name, "from a run by hand");
+    }
+    assert_eq!(got(&run_with(&bench, &[], 0)), vec![serde_json::json!(["mine", 0]); 3]);
 }
 
-/// `worker.py` reads every file of its folder, and its strings spell each of these names.
 #[test]
-fn a_command_is_held_to_the_files_that_it_names_and_not_to_the_protocols_words() {
-    let bench = Bench::new(Plugins::BuiltIn);
-    for name in ["implementation", "result.json", "data/notes.md"] {
-        bench.file(name, "");
-    }
-    bench.run("", 0);
-    bench.file("data.txt", "");
-    assert_mentions(text(&bench.run("", 1).rows[0]["reason"]), &["`data.txt`", "`sources`"]);
+#[ignore = "needs R"]
+fn an_r_function_that_tests_for_one_fails() {
+    let bench = bench_with("", "implementations.a.function = 'solver.R:solve'");
+    bench.file("solver.R", "solve <- function() list(got = file.exists('./config.txt'))");
+    assert_eq!(got(&run_with(&bench, &[], 0)), [false]);
+    bench.file("config.txt", "real");
+    let reason = &run_with(&bench, &[], 1).rows[0]["reason"];
+    assert_mentions(text(reason), &["`config.txt`", "`sources`"]);
 }

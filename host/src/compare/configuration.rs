@@ -40,8 +40,8 @@ impl Configuration {
         })
     }
 
-    pub fn has_floats(&self) -> bool {
-        !self.is_like(self, |number, _| !number.is_f64())
+    pub fn has_numbers(&self) -> bool {
+        !self.is_like(self, |_, _| false)
     }
 
     fn parts(&self) -> [Label<'_>; 3] {

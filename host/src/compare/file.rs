@@ -84,7 +84,7 @@ impl Seen {
                 first.0
             ));
         }
-        if first.0 == number && configuration.has_floats() {
+        if first.0 == number && configuration.has_numbers() {
             let label = format!("{} on {}", configuration.implementation(), configuration.task());
             let place = (format!("{run_id} {label}"), line.seed_index, line.repetition);
             let (earlier, attempt) =

@@ -84,12 +84,13 @@ pub(super) fn check(
             if offered.contains(name) {
                 let why = problems.iter().find_map(|problem| unfilled(name, problem));
                 mistakes.extend(why.map(|why| wrong(&why)));
-            // `${NAME}` is a shell's own.
-            } else if !text.ends_with('$') {
+            } else if !text.ends_with(['$', '{']) && !is_variable_of(argument, name) {
                 let meant = offered.iter().find(|meant| is_near_miss(name, meant));
                 mistakes.extend(meant.map(|meant| {
                     wrong("is no placeholder, so the program would get the braces")
-                        .hint(format!("did you mean `{{{meant}}}`?"))
+                        .hint(format!(
+                        "did you mean `{{{meant}}}`? If the braces are the program's own, write `{{{name} }}`"
+                    ))
                 }));
             }
         }
@@ -97,10 +98,18 @@ pub(super) fn check(
     mistakes
 }
 
+/// Whether inline code also has `name` outside braces, as it does a variable of an f-string.
+fn is_variable_of(code: &str, name: &str) -> bool {
+    let is_apart = |c: char| !c.is_alphanumeric() && !"_{}".contains(c);
+    code.split(is_apart).any(|word| word == name)
+}
+
 /// Only names count, so code such as `{print $1}` or `{seeds[0]}` is never a near miss.
 fn is_near_miss(typed: &str, meant: &str) -> bool {
+    let has_spaces = typed.trim() != typed;
     let typed = typed.trim().to_lowercase().replace('-', "_");
     let most_edits = match meant.len() {
+        _ if has_spaces => 0,
         ..4 => 0,
         4..7 => 1,
         _ => 2,

@@ -7,11 +7,16 @@ use regex::Regex;
 
 use super::{Key, Mistake};
 
-/// An operator alone, or a redirection that is joined to a placeholder, a path or a descriptor.
-/// Others, such as `>chr1` and `</a>`, are as likely to be patterns.
+/// Other arguments that begin with an operator, such as `>chr1` and `</a>`, may well be patterns.
 static OPERATOR: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"^(\|[|&]?|&&?|;|<<<?|[0-9&]?(<|>>?)( ?(\{\w+\}[^>]*|/[^>]+)|&[0-9])?)$")
-        .expect("the pattern is valid")
+    let pattern = r"(?x)^(
+        \|[|&]? | &&? | ; | <<<?
+        # A redirection: alone, or joined to a placeholder, a path, a file's name or a descriptor.
+        | [0-9&]?(<|>>?) (\ ?(\{\w+\}[^>]* | /[^>]+ | [\w./-]+\.[a-z]{1,5}) | &[0-9])?
+        # A pipe joined to a command, or the rest of a command line after a placeholder.
+        | \|\ ?[a-z][\w\ -]* | \{\w+\}\ +(\||>>?)\ +[a-z/{].*
+    )$";
+    Regex::new(pattern).expect("the pattern is valid")
 });
 
 /// The arguments at `key`, in which an operator in braces, as in `{<}`, stands for itself.

@@ -23,6 +23,8 @@ use execution::Ran;
 pub const COMMAND: &str = "serve-program";
 const STDOUT: &str = "stdout";
 const MANIFEST: &str = ".result.json";
+/// The media type of a file that repeats a field, with the types that only a function restores.
+const TYPED: &str = "application/vnd.metewand.typed+json";
 
 /// The hidden command's argument, as JSON.
 #[derive(Deserialize, Serialize)]
@@ -216,9 +218,10 @@ impl Adapter {
     /// The file if there is just one, else the folder.
     fn dataset(&mut self, dir: &str, manifest: &str) -> WorkerResult<String> {
         if self.dataset.as_ref().is_none_or(|(known, _)| known != dir) {
-            let path = match &DatasetManifest::parse(&fs::read(Path::new(dir).join(manifest))?)?
-                .files[..]
-            {
+            let mut files =
+                DatasetManifest::parse(&fs::read(Path::new(dir).join(manifest))?)?.files;
+            files.retain(|file| file.media_type != TYPED);
+            let path = match &files[..] {
                 [only] => format!("{dir}/{}", only.path),
                 _ => dir.to_owned(),
             };

@@ -26,7 +26,7 @@ pub struct Pin {
     pub python: Option<PathBuf>,
     /// The variables that select its libraries, and its devices unless Slurm chooses those.
     pub selecting: Variables,
-    /// The files that get a stand-in in its copy of the sources.
+    /// The files of the benchmark that its function may look for, and that it does not get.
     pub unlisted: Vec<String>,
     /// What to launch, or why nothing can be.
     pub command: Result<Vec<String>, Fault>,

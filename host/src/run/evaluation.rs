@@ -99,7 +99,13 @@ impl Judge<'_, '_> {
         let reason = reason
             .filter(|reason| !reason.trim().is_empty())
             .map(|reason| one_line(&secrets.hide(&reason)));
+        // The ranking metric's name stands in the manifest, so no part of it is a secret.
+        let ranked = context.ranking.as_ref().and_then(|it| metrics.remove_entry(&it.metric));
         secrets.hide_in_object(&mut metrics);
+        metrics.extend(ranked.map(|(name, mut value)| {
+            secrets.hide_within(&mut value);
+            (name, value)
+        }));
         let mut evaluation = Evaluation { verdict, reason, metrics };
         if let Some(ranking) =
             context.ranking.as_ref().filter(|_| verdict != EvaluationVerdict::Invalid)

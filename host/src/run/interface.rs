@@ -1,7 +1,7 @@
 //! What a worker takes and gives, and whether that fits the others. `check` works this out
 //! without calling an implementation.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use metewand_protocol::{ArgumentsResponse, Capability, ReturnsRequest, ReturnsResponse};
 
@@ -58,14 +58,16 @@ impl Interface {
             parameters("the implementation's parameters", &declared.parameters),
             source("the built-in names", ["seed", "seed_index", "dataset_dir"]),
         ];
-        let of_setup = self.takes.setup_required.iter().flatten();
+        let takes = &self.takes;
+        let of_setup =
+            asked(takes.setup_required.as_deref().unwrap_or_default(), &takes.setup_named);
         let mut mistakes =
             self.unbound("the `setup` function", of_setup, &sources, &problem.hidden);
         let controls = declared.curve.iter().take(1).flat_map(|point| point.keys());
         sources.push(source("the keys of `curve`", controls));
         sources.push(fields("the results of `setup`".to_owned(), &self.gives.setup));
-        let required = self.takes.required.iter();
-        mistakes.extend(self.unbound("the function", required, &sources, &problem.hidden));
+        let asked = asked(&takes.required, &takes.named);
+        mistakes.extend(self.unbound("the function", asked, &sources, &problem.hidden));
         mistakes
     }
 
@@ -82,7 +84,8 @@ impl Interface {
             parameters("the problem's parameters", &problem.parameters),
             source("the built-in names", built_in),
         ];
-        let mut mistakes = self.unbound("the evaluator", self.takes.required.iter(), &sources, &[]);
+        let asked = asked(&self.takes.required, &self.takes.named);
+        let mut mistakes = self.unbound("the evaluator", asked, &sources, &[]);
         if let Some((ranking, metrics)) = problem.ranking.as_ref().zip(self.gives.function.as_ref())
             && !metrics.contains(&ranking.metric)
         {
@@ -93,11 +96,11 @@ impl Interface {
         mistakes
     }
 
-    /// A mistake for each of the `required` names that does not have exactly one source.
-    fn unbound<'n>(
+    /// A mistake for each of the `asked` names that has several sources, or none though it needs one.
+    fn unbound(
         &self,
         subject: &str,
-        required: impl Iterator<Item = &'n String>,
+        asked: BTreeMap<&String, bool>,
         sources: &[Source],
         hidden: &[String],
     ) -> Vec<Mistake> {
@@ -106,11 +109,12 @@ impl Interface {
             format!("{kind}: `{}`", Vec::from_iter(names.iter().cloned()).join("`, `"))
         });
         let offers = Vec::from_iter(offers).join("\n");
-        let mistake = |name: &String| {
+        let mistake = |(name, is_required): (&String, bool)| {
             let having = known().filter(|(_, names)| names.contains(name));
             let why = match &Vec::from_iter(having.map(|(kind, _)| kind.as_str()))[..] {
                 [] if known().count() < sources.len() => return None,
                 [] if hidden.contains(name) => "the problem hides".to_owned(),
+                [] if !is_required => return None,
                 [] => "is not on offer".to_owned(),
                 [_] => return None,
                 kinds => format!("is among {}; rename one", kinds.join(" and among ")),
@@ -118,8 +122,14 @@ impl Interface {
             let mistake = self.key.mistake(format!("{subject} asks for `{name}`, which {why}"));
             Some(Mistake { detail: Some(offers.clone()), ..mistake.in_name() })
         };
-        required.filter_map(mistake).collect()
+        asked.into_iter().filter_map(mistake).collect()
     }
+}
+
+/// Each argument's name, and whether it is required.
+fn asked<'n>(required: &'n [String], named: &'n Option<Vec<String>>) -> BTreeMap<&'n String, bool> {
+    let optional = named.iter().flatten().map(|name| (name, false));
+    optional.chain(required.iter().map(|name| (name, true))).collect()
 }
 
 fn source(kind: &str, names: impl IntoIterator<Item = impl ToString>) -> Source {

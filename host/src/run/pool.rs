@@ -125,7 +125,7 @@ impl<'a> Pool<'a> {
         let sources =
             Sources::pristine(self.sources.remove(&blueprint.declared.key), blueprint, self.run)?;
         let (root, working) = (sources.root.0.clone(), sources.working_dir.clone());
-        let (stand_ins, own) = (sources.stand_ins.clone(), scratch.name(parent, "worker"));
+        let own = scratch.name(parent, "worker");
         self.sources.insert(&blueprint.declared.key, sources);
         let cores = match blueprint.role() {
             Role::Implementation => {
@@ -143,7 +143,6 @@ impl<'a> Pool<'a> {
                 working,
                 number: self.run.next_process(),
                 read_only,
-                stand_ins,
                 own_shortened: scratch.shortened(&own),
                 own,
             },

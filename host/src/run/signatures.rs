@@ -2,6 +2,7 @@
 //! A parameter that nothing takes would leave a default in force, and give the rows false labels.
 
 use std::collections::BTreeMap;
+use std::fs;
 
 use metewand_protocol::{ArgumentsRequest, ArgumentsResponse, Capability, Role};
 
@@ -43,13 +44,21 @@ impl<'a> Job<'a> {
             }
             mistakes.extend(self.untaken_semantics(part.declared, &part.evaluator)?);
             let takers = solvers().zip(&needed.implementations);
-            let takers: Vec<_> = takers.filter(|it| it.0.0.problems.contains(&position)).collect();
-            // An implementation that is not selected is not ready to be asked, and may take them.
-            if takers.iter().all(|(_, is_needed)| **is_needed) {
-                let own = [&part.evaluator].into_iter().chain(&part.deriver).map(|it| (it, true));
-                let recipients = Vec::from_iter(own.chain(takers.iter().map(|it| (it.0.1, false))));
-                mistakes.extend(self.untaken(part.declared.parameters.names(), &recipients)?);
+            let takers = takers.filter(|((declared, _), _)| declared.problems.contains(&position));
+            let mut names = part.declared.parameters.names();
+            let own = [&part.evaluator].into_iter().chain(&part.deriver);
+            let mut recipients = Vec::from_iter(own.map(|it| (it, true)));
+            for ((_, blueprint), &is_needed) in takers {
+                if is_needed || !matches!(blueprint.declared.form, Form::Function { .. }) {
+                    recipients.push((blueprint, false));
+                } else if !names.is_empty() {
+                    // It is not ready to be asked, and may take any name that its sources hold.
+                    let read = |file| fs::read_to_string(order.benchmark.dir.join(file));
+                    let code: String = blueprint.declared.sources.iter().flat_map(read).collect();
+                    names.retain(|name, _| !code.contains(name));
+                }
             }
+            mistakes.extend(self.untaken(names, &recipients)?);
         }
         for ((declared, blueprint), _) in solvers().zip(&needed.implementations).filter(|it| *it.1)
         {
@@ -80,10 +89,10 @@ impl<'a> Job<'a> {
             taken.extend(match &blueprint.declared.form {
                 Form::Program(program) => placeholders::named(program.templates()),
                 _ => match self.ask_if_it_starts(blueprint, arguments)?.flatten() {
-                    Some(ArgumentsResponse { named: Some(named), takes_more, .. })
-                        if !(is_own && takes_more == Some(true)) =>
-                    {
-                        named
+                    Some(ArgumentsResponse {
+                        named: Some(named), setup_named, takes_more, ..
+                    }) if !(is_own && takes_more == Some(true)) => {
+                        [named, setup_named.unwrap_or_default()].concat()
                     }
                     _ => return Ok(Vec::new()),
                 },

@@ -1,19 +1,16 @@
 //! A job's private copy of one worker's files.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use anyhow::Result;
 
 use super::Run;
-use crate::record::TreeFile;
-use crate::worker::{Blueprint, Contents, Folder, STAND_IN, StandIns, contents, lay_out};
+use crate::worker::{Blueprint, Contents, Folder, contents, lay_out};
 
 pub struct Sources {
     pub root: Folder,
     /// The manifest's place in it, where the worker starts.
     pub working_dir: PathBuf,
-    pub stand_ins: Arc<StandIns>,
     contents: Contents,
 }
 
@@ -25,15 +22,9 @@ impl Sources {
             return Ok(last);
         }
         let root = Folder(run.scratch.folder("sources")?);
-        let (definition, unlisted) = (&blueprint.pin.definition, &blueprint.pin.unlisted);
-        let mut files = definition.built.as_ref().unwrap_or(&definition.sources).clone();
-        if !unlisted.is_empty() {
-            let (sha256, size_bytes) = (run.store.keep_bytes(STAND_IN)?, STAND_IN.len() as u64);
-            let stand_in = || TreeFile { sha256, size_bytes, executable: true };
-            files.extend(unlisted.iter().map(|name| (name.clone(), stand_in())));
-        }
-        let working_dir = lay_out(&files, &run.benchmark().dir, &root.0, run.store)?;
-        let stand_ins = Arc::new(StandIns::watch(&working_dir, unlisted));
-        Ok(Self { contents: contents(&root.0), root, working_dir, stand_ins })
+        let files =
+            blueprint.pin.definition.built.as_ref().unwrap_or(&blueprint.pin.definition.sources);
+        let working_dir = lay_out(files, &run.benchmark().dir, &root.0, run.store)?;
+        Ok(Self { contents: contents(&root.0), root, working_dir })
     }
 }

@@ -7,7 +7,7 @@ use std::io;
 use std::os::fd::{AsFd, AsRawFd};
 use std::os::linux::net::SocketAddrExt;
 use std::os::unix::net::{SocketAddr, UnixDatagram};
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::process::Child;
 use std::time::{Duration, Instant};
 
@@ -86,31 +86,6 @@ impl Watcher {
             }
         }
         touched
-    }
-}
-
-/// Tells which of some files was read before anything wrote to it.
-pub struct ReadWatcher(Inotify, Vec<WatchDescriptor>);
-
-impl ReadWatcher {
-    /// None if not all of them can be watched.
-    pub fn new(paths: impl Iterator<Item = PathBuf>) -> Option<Self> {
-        let inotify = Inotify::init(InitFlags::IN_NONBLOCK | InitFlags::IN_CLOEXEC).ok()?;
-        // Reading through a mapping shows only as the file is closed.
-        let first_use =
-            Flags::IN_ACCESS | Flags::IN_CLOSE_NOWRITE | Flags::IN_MODIFY | Flags::IN_ONESHOT;
-        let watches =
-            paths.map(|path| inotify.add_watch(&path, first_use).ok()).collect::<Option<_>>()?;
-        Some(Self(inotify, watches))
-    }
-
-    /// The position of the first such file since the last call.
-    pub fn first_read(&self) -> Option<usize> {
-        let events: Vec<_> = std::iter::from_fn(|| self.0.read_events().ok()).flatten().collect();
-        let read = events
-            .iter()
-            .find(|it| it.mask.intersects(Flags::IN_ACCESS | Flags::IN_CLOSE_NOWRITE))?;
-        self.1.iter().position(|watch| *watch == read.wd)
     }
 }
 

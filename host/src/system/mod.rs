@@ -25,7 +25,7 @@ pub use fork::start_by_fork;
 pub use machine::{git_commit, machine};
 pub use open_files::allow_open_files;
 pub use output_folder::{AS_FILE, AS_FOLDER, OutputFolder};
-pub use platform::{ReadWatcher, is_noexec};
+pub use platform::is_noexec;
 pub use platform::{Watcher, adopt_orphans, await_child, is_open_for_writing};
 pub use signals::Signals;
 pub use stamp::Stamp;

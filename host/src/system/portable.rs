@@ -28,18 +28,6 @@ impl Watcher {
     }
 }
 
-pub struct ReadWatcher;
-
-impl ReadWatcher {
-    pub fn new(_: impl Iterator<Item = std::path::PathBuf>) -> Option<Self> {
-        None
-    }
-
-    pub fn first_read(&self) -> Option<usize> {
-        None
-    }
-}
-
 pub fn is_noexec(_: &Path) -> bool {
     false
 }

@@ -11,7 +11,6 @@ mod inputs;
 mod logs;
 mod process;
 mod secrets;
-mod stand_ins;
 pub mod variables;
 mod workspace;
 
@@ -22,5 +21,4 @@ pub use halt::{Halt, Halted};
 pub use history::{History, SetupSpan};
 pub use process::{Folder, Place, Timed, Worker};
 pub use secrets::{Secrets, mask_path, unmask_path};
-pub use stand_ins::{STAND_IN, StandIns};
 pub use workspace::{Contents, Leftovers, contents};

@@ -1,7 +1,6 @@
 //! One worker process, from its launch to its end.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
 
 use anyhow::{Context, anyhow};
@@ -17,7 +16,7 @@ use super::gauge::Gauge;
 use super::history::History;
 use super::inputs::Inputs;
 use super::workspace::Workspace;
-use super::{Blueprint, Halt, Halted, StandIns, faults};
+use super::{Blueprint, Halt, Halted, faults};
 use crate::record::{Failure, Fault, Log, Phase, one_line};
 use crate::system::{OutputFolder, Seat, Signals, private_folder, remove_tree};
 
@@ -39,7 +38,6 @@ pub struct Place<'a> {
     pub own: PathBuf,
     /// A short path to that folder, which leaves room for the names of sockets in its `TMPDIR`.
     pub own_shortened: PathBuf,
-    pub stand_ins: Arc<StandIns>,
 }
 
 pub struct Worker<'a> {
@@ -56,7 +54,6 @@ pub struct Worker<'a> {
     pub workspace: Workspace,
     pub launched_at: SystemTime,
     inputs: Option<Inputs>,
-    stand_ins: Arc<StandIns>,
     // After `session`, so that the process is gone before its folder goes.
     _own: Folder,
 }
@@ -87,6 +84,9 @@ impl<'a> Worker<'a> {
         environment
             .entry("TMPDIR".to_owned())
             .or_insert_with(|| place.own_shortened.join("tmp").to_string_lossy().into_owned());
+        if !blueprint.pin.unlisted.is_empty() {
+            environment.insert("METEWAND_UNLISTED".to_owned(), blueprint.pin.unlisted.join("\n"));
+        }
         let inputs = blueprint
             .declared
             .form
@@ -141,7 +141,6 @@ impl<'a> Worker<'a> {
             timeout: blueprint.declared.timeout,
             launched_at,
             inputs,
-            stand_ins: place.stand_ins,
             _own: own,
         })
     }
@@ -149,7 +148,6 @@ impl<'a> Worker<'a> {
     pub fn greet(&mut self, limit: Duration) -> Halted<Option<Sdk>> {
         self.session.channel_mut().limit = Some(limit.into());
         let hello = self.session.hello(self.blueprint.role(), WorkerId::new(self.blueprint.id));
-        self.stand_ins.check(self.blueprint.role(), Phase::Hello)?;
         let hello = hello
             .map_err(|error| faults::explain(error, Phase::Hello, self.blueprint, self.child()))?;
         self.start_time += self.session.channel().elapsed;
@@ -206,9 +204,6 @@ impl<'a> Worker<'a> {
             phase,
             request,
         );
-        if !matches!(answer, Err(Halt::Interrupted | Halt::Host(_))) {
-            self.stand_ins.check(self.blueprint.role(), phase)?;
-        }
         if matches!(answer, Ok(_) | Err(Halt::NotApplicable(_))) {
             self.look_for_libraries(phase)?;
         }

@@ -90,7 +90,7 @@ impl Secrets {
         }
     }
 
-    fn hide_within(&self, value: &mut Value) {
+    pub fn hide_within(&self, value: &mut Value) {
         match value {
             Value::String(text) => *text = self.hide(text),
             Value::Array(items) => items.iter_mut().for_each(|item| self.hide_within(item)),

@@ -141,8 +141,11 @@ pub fn without_devices(variables: &Variables) -> Variables {
 fn absolute_entries(name: &str, list: &str) -> String {
     let is_wanted = |entry: &&str| name != "PYTHONPATH" || holds_installed_packages(entry.as_ref());
     let entries = list.split(':').filter(is_wanted).map(|entry| {
-        // Julia and R give meaning to an empty entry, and to `@` or `~` at the start of one.
-        let is_path = !entry.starts_with(['@', '~']) && Path::new(entry).exists();
+        // Julia and R give meaning to an empty entry, and to `@` or `~` at the start of one. `.`
+        // stays the working folder, or a stale class file beside the manifest would hide a build.
+        let is_path = !entry.starts_with(['@', '~'])
+            && Path::new(entry) != Path::new(".")
+            && Path::new(entry).exists();
         let absolute = std::path::absolute(entry).ok().filter(|_| is_path);
         absolute.map_or(entry.to_owned(), |path| path.to_string_lossy().into_owned())
     });
@@ -196,7 +199,11 @@ pub fn unset(worker: &manifest::Worker) -> impl Iterator<Item = Mistake> {
             VarError::NotUnicode(_) => "is not UTF-8",
         };
         let mistake = worker.key.join("pass_env").mistake(format!("the variable `{name}` {why}"));
-        Some(mistake.hint("export it, with an empty value if need be, or take it off `pass_env`"))
+        let is_inherited = [&DEVICES[..], &SEARCH_PATHS, &LIBRARIES].concat().contains(&&**name);
+        Some(mistake.hint(match is_inherited {
+            true => "take it off `pass_env`; workers get it whenever it is set",
+            false => "export it, with an empty value if need be, or take it off `pass_env`",
+        }))
     })
 }
 

@@ -3,6 +3,7 @@
 ARRAY <- "application/x-npy"
 BYTES <- "application/vnd.metewand.bytes"
 VALUE <- "application/vnd.metewand.value+json"
+TYPED <- "application/vnd.metewand.typed+json"
 TAG <- "$type"
 
 read_verified_json <- function(path) from_json(rawToChar(read_bytes(path)))
@@ -35,9 +36,8 @@ open_fields <- function(directory, manifest, keep = FALSE) {
   load <- function(name) {
     place <- which(files$field == name)
     if (!length(place)) return(decode(data[[name]]))
-    # A value's own file comes before its plainer forms, which are there for other readers.
-    if (any(is_own <- files$media_type[place] == VALUE)) {
-      place <- place[is_own][1]
+    if (any(is_typed <- files$media_type[place] == TYPED)) {
+      place <- place[is_typed][1]
     } else if (length(place) > 1L || name %in% names(data)) {
       mistake("`", name, "` stands for more than one file or value; ask for the folder")
     }
@@ -45,7 +45,7 @@ open_fields <- function(directory, manifest, keep = FALSE) {
     type <- files$media_type[place]
     if (type == ARRAY) return(read_npy(path))
     if (type == BYTES) return(read_bytes(path))
-    if (type == VALUE) decode(read_value(path), directory) else path
+    if (type %in% c(VALUE, TYPED)) decode(read_value(path), directory) else path
   }
   load_once <- function(name) {
     if (!name %in% names(kept)) kept[name] <<- list(load(name))
@@ -65,6 +65,10 @@ by_field <- function(entries) {
   tops <- sub("/.*", "", paths)
   is_ours <- tops == paths & types %in% c(ARRAY, BYTES, VALUE)
   fields <- ifelse(is_ours, sub("[.][^.]*$", "", tops), sub("[.].*", "", tops))
+  is_typed <- types == TYPED
+  fields[is_typed] <- tops[is_typed]
+  tops[is_typed] <- paths[is_typed]
+  is_ours <- is_ours | is_typed
   types[!is_ours] <- ""
   is_offered <- !duplicated(tops) & (is_ours | !fields %in% fields[is_ours])
   list(field = fields[is_offered], path = tops[is_offered], media_type = types[is_offered])

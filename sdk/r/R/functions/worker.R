@@ -20,7 +20,7 @@ serve_function <- function(role, references) {
     names <- list(
       required = as.list(sort(theirs()$required, method = "radix")),
       setup_required = as.list(setup$required),
-      named = as.list(c(theirs()$names, setup$names)),
+      named = as.list(theirs()$names), setup_named = as.list(setup$names),
       takes_more = any(theirs()$takes_more, setup$takes_more)
     )
     if (has_setup && !setup$takes_more) names$setup <- as.list(setup$names)
@@ -41,10 +41,11 @@ serve_function <- function(role, references) {
   methods <- c(worker$methods, list(
     arguments = method(list(), arguments), returns = method(list(), returns)
   ))
+  checked <- unlisted_checker()
   serve(
     role, c("context", "skip", "arguments", "returns", "exact_numbers", worker$capabilities),
-    lapply(methods, function(each) method(each$fields, in_users_terms(each$handle))),
-    on_hello = in_users_terms(load),
+    lapply(methods, function(each) method(each$fields, in_users_terms(checked(each$handle)))),
+    on_hello = in_users_terms(checked(load)),
     # Only the host starts this worker, and checking what it wrote would be on the clock.
     parse = read_request
   )

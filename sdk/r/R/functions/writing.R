@@ -5,7 +5,7 @@
 MOST_DATA_BYTES <- 63 * 2^20
 
 # Gives the entries of the `files` written. With `inline`, a field that the protocol's JSON can hold
-# has its text in `data`. Where that or `NAME.npy` lacks its attributes, `NAME.json` has them.
+# has its text in `data`. Where that or its file lacks its attributes, `NAME/typed.json` has them.
 write_fields <- function(directory, fields, inline = FALSE) {
   writer <- new.env()
   writer$directory <- directory
@@ -20,14 +20,21 @@ write_fields <- function(directory, fields, inline = FALSE) {
     writer$is_in_domain <- TRUE
     writer$has_attributes <- FALSE
     writer$tags_attributes <- TRUE
-    text <- encode(writer, fields[[name]], MAX_DEPTH - 2L, stem = name)
-    if (inline && writer$is_in_domain) {
-      # Schemas and workers that are no functions find the value in `data` without its attributes.
-      writer$tags_attributes <- FALSE
-      bare <- if (writer$has_attributes) encode(writer, fields[[name]], MAX_DEPTH - 2L) else text
-      if (sum(nchar(c(data, bare), "bytes")) <= MOST_DATA_BYTES) data[name] <- bare
+    earlier_files <- writer$files
+    text <- typed <- encode(writer, fields[[name]], MAX_DEPTH - 2L, stem = name)
+    is_array <- is_bulk(plain(fields[[name]]))
+    if (writer$has_attributes && !is_array) {
+      # Schemas and workers that are no functions get the value without its attributes.
+      list2env(list(tags_attributes = FALSE, parts = 0L, files = earlier_files), writer)
+      text <- encode(writer, fields[[name]], MAX_DEPTH - 2L)
     }
-    if (writer$has_attributes || !(name %in% names(data) || is_bulk(plain(fields[[name]])))) {
+    if (writer$has_attributes) {
+      dir.create(file.path(directory, name), showWarnings = FALSE)
+      write_text(add_file(writer, file.path(name, "typed.json"), TYPED), typed)
+    }
+    if (inline && writer$is_in_domain && sum(nchar(c(data, text), "bytes")) <= MOST_DATA_BYTES) {
+      data[name] <- text
+    } else if (!is_array) {
       write_text(add_file(writer, paste0(name, ".json"), VALUE), text)
     }
   }

@@ -103,9 +103,11 @@ record! {
         setup: Vec<String>,
         /// The arguments of its set-up that have no default.
         setup_required: Vec<String>,
-        /// All that the function and its set-up name. Without it, they may use any parameter.
+        /// All the arguments of the function. Without them, it may use any parameter.
         named: Vec<String>,
-        /// Whether either also takes those of its own parameters that it does not name.
+        /// All those of its set-up.
+        setup_named: Vec<String>,
+        /// Whether the function or its set-up also takes those of its own parameters that it does not name.
         takes_more: bool,
     }
 

@@ -9,7 +9,7 @@ from .._parse import read_bytes
 from .._server import as_path
 from . import sparse
 from .failures import Mistake
-from .writing import ARRAY, BYTES, TAG, VALUE
+from .writing import ARRAY, BYTES, TAG, TYPED, VALUE
 
 # Keeping a file this small for the next attempt does not show in its memory.
 _SMALL_BYTES = 4096
@@ -54,19 +54,14 @@ class Fields(Mapping[str, Any]):
     def __getitem__(self, name: str) -> Any:
         if name not in self._files:
             return self._data[name]
-        media_type: str | None
-        # A value's own file comes before its plainer forms, which are there for other readers.
-        if self._files[name].get(f"{name}.json") == VALUE:
-            path, media_type = f"{name}.json", VALUE
-        elif len(self._files[name]) > 1 or name in self._data:
+        [(path, media_type), *others] = self._files[name].items()
+        if media_type != TYPED and (others or name in self._data):
             raise Mistake(f"`{name}` stands for more than one file or value; ask for the folder")
-        else:
-            [(path, media_type)] = self._files[name].items()
         if media_type == ARRAY:
             return self._array(path)
         if media_type == BYTES:
             return self._bytes(path)
-        if media_type == VALUE:
+        if media_type in (VALUE, TYPED):
             text = self._bytes(path).decode()
             return json.loads(text, object_hook=self._untag if TAG in text else None)
         return as_path(f"{self.directory}/{path}")
@@ -143,10 +138,13 @@ def _by_field(entries: list[Object]) -> dict[str, dict[str, str | None]]:
     """For each field, the files or folders that could be it, with the media type of ours."""
     ours: dict[str, dict[str, str | None]] = {}
     others: dict[str, dict[str, str | None]] = {}
+    typed: dict[str, dict[str, str | None]] = {}
     for entry in entries:
         top, slash, _ = entry["path"].partition("/")
-        if not slash and entry.get("media_type") in (ARRAY, BYTES, VALUE):
+        if entry.get("media_type") == TYPED:
+            typed[top] = {entry["path"]: TYPED}
+        elif not slash and entry.get("media_type") in (ARRAY, BYTES, VALUE):
             ours.setdefault(top.rpartition(".")[0], {})[top] = entry["media_type"]
         else:
             others.setdefault(top.partition(".")[0], {})[top] = None
-    return others | ours
+    return others | ours | typed

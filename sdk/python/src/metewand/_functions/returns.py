@@ -26,7 +26,7 @@ def returned_names(call: Callable[..., Any]) -> list[str] | None:
             and node.name == code.co_name
             and [*node.decorator_list, node][0].lineno == code.co_firstlineno
         ):
-            names = {key for value in _given(node) for key in _keys(value)}
+            names = {key for value in _given(node) for key in _keys(_resolved(value, node))}
             is_known = any(_given(node)) and None not in names
             return sorted(map(str, names)) if is_known else None
     return None
@@ -41,6 +41,17 @@ def _given(node: ast.AST) -> Iterator[ast.AST]:
             yield child
         elif not isinstance(child, (*_DEFINITIONS, ast.Lambda)):
             yield from _given(child)
+
+
+def _resolved(value: ast.AST, function: ast.AST) -> ast.AST:
+    """For a variable that the function only assigns once and returns, what it is assigned."""
+    if isinstance(value, ast.Name):
+        nodes = list(ast.walk(function))
+        uses = [node for node in nodes if isinstance(node, ast.Name) and node.id == value.id]
+        for node in nodes:
+            if isinstance(node, ast.Assign) and [*node.targets, value] == uses:
+                return node.value
+    return value
 
 
 def _keys(value: ast.AST) -> list[object]:

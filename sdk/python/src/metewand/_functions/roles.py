@@ -46,8 +46,14 @@ def serve_function(role: str, *references: str) -> None:
         gc.freeze()
         return {}
 
-    handlers = worker.handlers() | {"returns": worker.returns}
+    handlers = worker.handlers() | {"returns": worker.returns, "hello": load}
+    if names := os.environ.pop("METEWAND_UNLISTED", None):
+        from .unlisted import Unlisted
+
+        unlisted = Unlisted(names.split("\n"))
+        handlers = {name: unlisted.checked(handle) for name, handle in handlers.items()}
+    on_hello = in_users_terms(handlers.pop("hello"))
     # Only the host starts this worker, and checking what it wrote would be on the clock.
     methods = {name: (None, in_users_terms(handle)) for name, handle in handlers.items()}
     channel = Channel(None, write_fd, read_request)
-    serve(role, worker.capabilities, methods, channel, in_users_terms(load))
+    serve(role, worker.capabilities, methods, channel, on_hello)

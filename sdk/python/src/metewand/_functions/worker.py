@@ -41,11 +41,12 @@ class FunctionWorker:
         function, *setups = every = [self.function(at) for at in range(len(self.references))]
         answer = {
             "required": sorted(function.required),
-            "named": [name for each in every for name in each.names],
+            "named": list(function.names),
             "takes_more": any(each.takes_more for each in every),
         }
         for setup in setups:
             answer["setup_required"] = sorted(setup.required)
+            answer["setup_named"] = list(setup.names)
             if not setup.takes_more:
                 answer["setup"] = list(setup.names)
         return answer

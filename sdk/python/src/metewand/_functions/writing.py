@@ -5,6 +5,7 @@ import math
 import os
 import sys
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 
 from .._canonical import write_bytes
 from .._domain import MAX_DEPTH, MAX_SAFE_INTEGER, Any, Object
@@ -15,6 +16,7 @@ from .failures import Mistake
 ARRAY = "application/x-npy"
 BYTES = "application/vnd.metewand.bytes"
 VALUE = "application/vnd.metewand.value+json"
+TYPED = "application/vnd.metewand.typed+json"
 TAG = "$type"
 
 # What the fields in a result's `data` may take together. The host refuses an envelope of 64 MiB.
@@ -25,7 +27,16 @@ _MOST_FLOATS_AS_TEXT = 1 << 20
 _MOST_DECIMAL_BITS = 14_000
 
 # Not the canonical form, which would hand a float 1.0 on as an integer.
-to_json = json.JSONEncoder(separators=(",", ":"), allow_nan=False, check_circular=False).encode
+_encoder = partial(json.JSONEncoder, separators=(",", ":"), allow_nan=False, check_circular=False)
+to_json = _encoder(default=lambda tuples: tuples.items).encode
+_to_typed_json = _encoder(default=lambda tuples: {TAG: tuples.tag, "items": tuples.items}).encode
+
+
+class _Tuples:
+    """A tuple or a list of tuples, which is written both as plain lists and with its type."""
+
+    def __init__(self, tag: str, items: list[Any]) -> None:
+        self.tag, self.items = tag, items
 
 
 class Writer:
@@ -39,40 +50,40 @@ class Writer:
         self._parts = 0
         self._is_in_domain = True
         self._has_tuples = False
-        self._tags_tuples = True
 
     def field(self, name: object, value: object, data: dict[str, str] | None = None) -> None:
         """Writes a field. If the protocol's JSON can hold it, its text goes into `data`, if given.
-        Where `data`, `NAME.npy` or `NAME.bin` leaves its type open, `NAME.json` says the rest."""
+        Where that or its file leaves its type open, `NAME/typed.json` has it for functions."""
         if not isinstance(name, str) or not _can_name_a_file(name):
             raise Mistake(f"{name!r} cannot name a field; use a short text without slashes")
         self._name, self._parts, self._is_in_domain = name, 0, True
-        self._has_tuples, self._tags_tuples = False, True
+        self._has_tuples = False
         if _is_array(value) or isinstance(value, bytes | bytearray):
             members = self._bulk(value, name)
             if "class" in members:
-                self._write_json(to_json(members))
+                self._write_typed(members)
             return
-        text = to_json(self._encode(value, MAX_DEPTH - 2))
-        if data is None or not self._is_in_domain:
-            return self._write_json(text)
-        plain = text
+        encoded = self._encode(value, MAX_DEPTH - 2)
         if self._has_tuples:
-            # Schemas and workers that are no functions find a tuple in `data` as a list.
-            self._tags_tuples = False
-            plain = to_json(self._encode(value, MAX_DEPTH - 2))
-        if self._data_bytes + len(plain) <= _MOST_DATA_BYTES:
-            data[name] = plain
-            self._data_bytes += len(plain)
-        if self._has_tuples or name not in data:
-            self._write_json(text)
+            self._write_typed(encoded)
+        text = to_json(encoded)
+        fits = self._is_in_domain and self._data_bytes + len(text) <= _MOST_DATA_BYTES
+        if data is not None and fits:
+            data[name] = text
+            self._data_bytes += len(text)
+        else:
+            self._write_json(f"{name}.json", text, VALUE)
 
     def inventory(self) -> list[Object]:
         return sorted(self.files, key=lambda entry: entry["path"].encode())
 
-    def _write_json(self, text: str) -> None:
-        write_bytes(f"{self.directory}/{self._name}.json", text.encode())
-        self.files.append(file_entry(self.directory, f"{self._name}.json", VALUE))
+    def _write_typed(self, encoded: Any) -> None:
+        os.makedirs(f"{self.directory}/{self._name}", exist_ok=True)
+        self._write_json(f"{self._name}/typed.json", _to_typed_json(encoded), TYPED)
+
+    def _write_json(self, path: str, text: str, media_type: str) -> None:
+        write_bytes(f"{self.directory}/{path}", text.encode())
+        self.files.append(file_entry(self.directory, path, media_type))
 
     def _encode(self, value: Any, room: int) -> Any:
         if value is None or isinstance(value, bool):
@@ -121,7 +132,7 @@ class Writer:
 
     def _tuples(self, tag: str, items: list[Any]) -> Any:
         self._has_tuples = True
-        return {TAG: tag, "items": items} if self._tags_tuples else items
+        return _Tuples(tag, items)
 
     def _dict(self, members: Mapping[Any, Any], room: int) -> Object:
         if TAG not in members and all(isinstance(key, str) for key in members):
