@@ -101,6 +101,27 @@ fn a_run_that_was_killed_on_a_shared_folder_is_resumed() {
 }
 
 #[test]
+#[ignore = "needs bindfs, the right to mount with FUSE, and `unshare -rpf`"]
+fn a_container_with_the_name_of_the_host_may_not_write_during_a_run() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let _mounts = ["a", "b"].map(|name| Mount::new(&bench, name));
+    bench.write(WAITS_IN_THE_SECOND);
+    let run = bench.start(&["run", "--output-dir", "a/out"]);
+    wait_until("the second attempt", || bench.asked("execute").len() == 2);
+    let in_container = |command, dir| {
+        let arguments = ["-rpf", env!("CARGO_BIN_EXE_metewand"), command, "--output-dir", dir];
+        Running::start(bench.command("unshare").args(arguments))
+    };
+    for dir in ["b/out", "disk/out"] {
+        assert_mentions(&in_container("clean", dir).wait(3).stderr, &["another run"]);
+        assert_mentions(&in_container("status", dir).wait(0).stdout, &["running"]);
+        assert!(bench.dir.join("disk/out/metewand.sqlite-wal").exists());
+    }
+    bench.release();
+    run.wait(0);
+}
+
+#[test]
 fn the_marker_of_a_writer_on_another_host_keeps_writers_out_and_its_log_in_place() {
     let bench = Bench::new(Plugins::BuiltIn);
     bench.run_until(WAITS_IN_THE_SECOND, "execute", 2).kill();

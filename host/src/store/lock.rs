@@ -6,6 +6,7 @@
 //! marker file, and then looks for others' markers. A marker is empty, to fit on a full disk.
 
 use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail};
@@ -118,8 +119,12 @@ fn markers(dir: &Path) -> impl Iterator<Item = Marker> {
     })
 }
 
+/// The host's name and this process's PID namespace. A container may have the name of its host,
+/// and yet not see the processes there.
 fn host() -> String {
-    gethostname().unwrap_or_default().to_string_lossy().replace('/', "_")
+    let name = gethostname().unwrap_or_default().to_string_lossy().replace('/', "_");
+    let namespace = fs::metadata("/proc/self/ns/pid").map_or(0, |link| link.ino());
+    format!("{name},pidns={namespace}")
 }
 
 fn holder(file: &File) -> Option<libc::pid_t> {
