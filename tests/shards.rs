@@ -144,15 +144,15 @@ fn another_benchmark_or_a_damaged_directory_is_refused_and_changes_nothing() {
     fs::write(&cut, &fs::read(&cut).unwrap()[..10_000]).unwrap();
 
     let before = digests(&bench, ".metewand");
-    for (dir, why) in [
-        ("shard-1", "`other`"),
-        ("shard-3", "damaged"),
-        ("shard-4", "malformed"),
-        ("absent", "no results"),
+    for (dir, status, why) in [
+        ("shard-1", 2, "`other`"),
+        ("shard-3", 3, "damaged"),
+        ("shard-4", 3, "damaged"),
+        ("absent", 2, "no results"),
     ] {
         assert_mentions(
-            &bench.start(&["merge", "shard-2", dir]).wait(2).stderr,
-            &[dir, why, "Nothing was changed"],
+            &bench.start(&["merge", "shard-2", dir]).wait(status).stderr,
+            &[dir, why, "nothing was changed"],
         );
         assert_eq!(digests(&bench, ".metewand"), before);
     }
@@ -191,6 +191,12 @@ fn clean_spares_what_a_merged_selection_put_out_of_view() {
     bench.run("implementations = { a = {}, b = {} }", 0);
     bench.write("implementations = { a = {}, b.parameters.answer = 7 }");
     bench.start(&["run", "-i", "b", "--output-dir", "b"]).wait(0);
+    for (dir, from) in
+        [("ab", &[".metewand", "b"][..]), ("ba", &["b", ".metewand"]), ("copy", &["ab"])]
+    {
+        bench.json(&[&["merge", "--output-dir", dir], from].concat());
+        assert_eq!(bench.json(&["clean", "--output-dir", dir])["attempts_dropped"], 0, "{dir}");
+    }
     bench.json(&["merge", "b"]);
     assert_eq!(bench.json(&["clean"])["attempts_dropped"], 0);
     assert_mentions(&bench.start(&["run"]).wait(0).stderr, &["measured 0, reused 2"]);

@@ -203,7 +203,9 @@ fn jobs_outlast_their_submitter_and_run_the_sources_as_submitted() {
     assert_eq!(cluster.submissions(), 1);
 
     cluster.metewand("host run --slurm --detach --fresh").wait(0);
-    assert_mentions(&cluster.metewand("clean").wait(0).stderr, &["Slurm tasks"]);
+    let cleaned = cluster.metewand("clean").wait(0);
+    assert_mentions(&cleaned.stderr, &["Slurm tasks"]);
+    assert_mentions(&cleaned.stdout, &["dropped 0 attempts"]);
     bench.file("worker.py", "raise SystemExit('edited after the submission')");
     bench.file("metewand.toml", "no manifest any more");
     cluster.release();
@@ -254,6 +256,7 @@ fn a_detached_run_that_ended_unwatched_is_taken_up_too() {
     cluster.bench.write_verbatim(&format!("slurm.shards = 2{DEFAULT_SETTINGS}"));
     cluster.metewand("host run --slurm --detach").wait(0);
     cluster.await_empty_queue();
+    assert_mentions(&cluster.metewand("export").wait(0).stderr, &["submitted", "metewand status"]);
     assert_mentions(&cluster.metewand("host run --slurm").wait(0).stdout, &["10 ok"]);
     assert_eq!(cluster.submissions(), 1);
     assert_five_repetitions_in_one_group(&cluster.bench.export(&[]));

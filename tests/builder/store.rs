@@ -9,12 +9,15 @@ use super::{Bench, Run, Running, repository};
 const PAGE_SIZE: usize = 4096;
 
 impl Bench {
-    /// Runs SQL on the store in `dir`, and clears its pages' checksums so that the host accepts it.
+    /// Runs SQL on the store in `dir`, and renews its pages' checksums so that the host accepts it.
     pub fn edit_store(&self, dir: &str, statements: &str) {
         let path = self.dir.join(dir).join("metewand.sqlite");
         Connection::open(&path).unwrap().execute_batch(statements).unwrap();
         let mut bytes = fs::read(&path).unwrap();
-        bytes.chunks_mut(PAGE_SIZE).for_each(|page| page[PAGE_SIZE - 8..].fill(0));
+        for (page, offset) in bytes.chunks_mut(PAGE_SIZE).zip((0..).step_by(PAGE_SIZE)) {
+            let (content, end) = page.split_at_mut(PAGE_SIZE - 16);
+            end[..8].copy_from_slice(&twox_hash::XxHash64::oneshot(offset, content).to_le_bytes());
+        }
         fs::write(path, bytes).unwrap();
     }
 

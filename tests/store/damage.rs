@@ -4,7 +4,7 @@ use std::fs;
 
 use rusqlite::Connection;
 
-use crate::builder::{Bench, Plugins, assert_mentions, column, files_below, sha256};
+use crate::builder::{Bench, Plugins, assert_mentions, column, files_below, sha256, text};
 
 const DATABASE: &str = ".metewand/metewand.sqlite";
 
@@ -40,6 +40,27 @@ fn a_flipped_bit_is_refused_or_changes_nothing() {
 }
 
 #[test]
+fn a_zeroed_sector_is_refused_or_changes_nothing() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let rows = bench.run("run.repetitions = 40", 0).rows;
+    let (sound, mut refused) = (fs::read(bench.dir.join(DATABASE)).unwrap(), 0);
+    for end in (4096..=sound.len()).step_by(4096) {
+        let mut bytes = sound.clone();
+        bytes[end - 512..end].fill(0);
+        bench.file(DATABASE, bytes);
+        let output = bench.metewand().arg("export").output().unwrap();
+        if output.status.success() {
+            assert_eq!(bench.export(&[]), rows);
+        } else {
+            assert_mentions(&String::from_utf8_lossy(&output.stderr), &["run --fresh"]);
+            refused += 1;
+        }
+    }
+    assert!(refused > 5);
+    assert_mentions(&bench.start(&["run", "--fresh"]).wait(0).stderr, &["damaged-1"]);
+}
+
+#[test]
 fn a_store_of_format_1_has_checksums_once_it_is_written_to() {
     let bench = Bench::new(Plugins::BuiltIn);
     bench.store_of_format_1();
@@ -48,7 +69,7 @@ fn a_store_of_format_1_has_checksums_once_it_is_written_to() {
     bench.start(&["check"]).wait(0);
     assert_eq!(bench.export(&[]), rows);
     let pages = fs::read(bench.dir.join(DATABASE)).unwrap();
-    assert!(pages.chunks(4096).all(|page| page[4088..] != [0; 8]));
+    assert!(pages.chunks(4096).all(|page| page[4080..4088] != [0; 8]));
     assert!(flip_bits(&bench, 60) > 6);
 }
 
@@ -69,7 +90,7 @@ fn a_store_of_format_1_with_an_index_that_has_lost_rows_is_refused() {
 
 #[test]
 fn a_truncated_database_is_refused_with_advice_that_works() {
-    for lost in [1, 2000, 4096, 30_000] {
+    for lost in [12, 2000, 4096, 30_000] {
         let bench = Bench::new(Plugins::BuiltIn);
         bench.run("run.repetitions = 100", 0);
         let mut bytes = fs::read(bench.dir.join(DATABASE)).unwrap();
@@ -99,7 +120,14 @@ fn another_program_may_look_into_the_store_of_a_killed_run() {
         .unwrap();
     assert_eq!(verdict, "ok");
     assert!(!bench.dir.join(format!("{DATABASE}-wal")).exists());
-    assert!(!bench.export(&[]).is_empty());
+    let (rows, sound) = (bench.export(&[]), fs::read(bench.dir.join(DATABASE)).unwrap());
+    assert!(!rows.is_empty());
+    // The pages that it has copied have checksums too.
+    let id = text(&rows[0]["attempt_id"]).as_bytes();
+    let mut bytes = sound.clone();
+    (0..sound.len()).filter(|at| sound[*at..].starts_with(id)).for_each(|at| bytes[at] ^= 1);
+    bench.file(DATABASE, bytes);
+    assert_mentions(&bench.start(&["export"]).wait(3).stderr, &["damaged"]);
 }
 
 #[test]
@@ -132,4 +160,23 @@ fn a_fresh_run_replaces_small_payloads_that_were_damaged_without_checksums() {
     let rows = bench.finish(bench.start(&["run", "--fresh"]), 0).rows;
     assert_eq!(column(&rows, "/status"), ["ok"; 3]);
     bench.json(&["merge", ".metewand", "--output-dir", "verified"]);
+}
+
+#[test]
+fn a_shard_whose_result_files_were_damaged_merges_once_it_is_measured_again() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    bench.file("data.txt", "");
+    bench.file("judge.py", "def judge(): return {'x': 1}");
+    bench.write(
+        "datasets.d.files = ['data.txt']
+        problems.p.evaluator.function = 'judge.py:judge'
+        implementations.a.program = ['head', '-c', '300000', '/dev/urandom']",
+    );
+    let run = ["run", "--fresh", "--output-dir", "shard"];
+    bench.start(&run).wait(0);
+    fs::write(&files_below(&bench.dir.join("shard/metewand-payloads"))[0], "?").unwrap();
+    assert_mentions(&bench.start(&["merge", "shard"]).wait(3).stderr, &["shard", "damaged"]);
+    bench.start(&run).wait(0);
+    assert_eq!(bench.json(&["merge", "shard"])["added"], 2);
+    bench.json(&["extract", text(&bench.export(&[])[0]["attempt_id"]), "--to", "out"]);
 }

@@ -115,6 +115,30 @@ fn clean_shrinks_a_store_to_what_keep_results_asks_for() {
 }
 
 #[test]
+fn clean_drops_no_file_of_a_current_result_if_the_manifest_has_a_mistake() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let rows = bench.run(&curves(&bench, 10, "run.keep_results = 'all'"), 0).rows;
+    for typo in ["run.keep_results = 'al'", "run.keep_result = 'all'"] {
+        bench.write(&curves(&bench, 10, typo));
+        assert_mentions(&bench.start(&["clean"]).wait(0).stderr, &["mistakes"]);
+        assert_eq!(extract(&bench, &rows[0], 0), Ok(0));
+    }
+}
+
+#[test]
+fn merging_a_backup_restores_the_files_that_clean_dropped() {
+    let bench = Bench::new(Plugins::BuiltIn);
+    let rows = bench.run(&curves(&bench, 300_000, "run.keep_results = 'all'"), 0).rows;
+    bench.json(&["merge", ".metewand", "--output-dir", "backup"]);
+    bench.write(&curves(&bench, 300_000, ""));
+    bench.json(&["clean"]);
+    assert!(extract(&bench, &rows[0], 0).is_err());
+    bench.json(&["merge", ".metewand", "--output-dir", "backup"]);
+    bench.json(&["merge", "backup"]);
+    assert_eq!(extract(&bench, &rows[0], 0), Ok(0));
+}
+
+#[test]
 fn keep_results_is_in_the_schema_and_a_wrong_value_is_refused() {
     let bench = Bench::new(Plugins::BuiltIn);
     assert_mentions(&bench.start(&["schema"]).wait(0).stdout, &["keep_results"]);
@@ -123,23 +147,25 @@ fn keep_results_is_in_the_schema_and_a_wrong_value_is_refused() {
 }
 
 #[test]
-fn clean_after_an_unfinished_run_frees_earlier_runs_and_lets_it_continue() {
+fn clean_after_an_unfinished_run_spares_the_run_that_it_was_replacing_and_lets_it_continue() {
     let bench = Bench::new(Plugins::BuiltIn);
     let manifest = "run = { repetitions = 3, reuse_workers = false, reuse = false }
         datasets.made = {}
-        implementations.solver.parameters.execute = ['', '', '', '', 'wait']";
+        implementations.solver.parameters.execute = ['', '', '', '', '', '', '', 'wait']";
     bench.run(manifest, 0);
-    let running = bench.run_until(manifest, "execute", 5);
+    let complete = bench.run(manifest, 0).rows;
+    let running = bench.run_until(manifest, "execute", 8);
     assert_mentions(&bench.start(&["clean"]).wait(3).stderr, &["another run"]);
     running.kill();
     let before = bench.export(&[]);
     assert_has(&bench.json(&["clean"]), json!({"attempts_dropped": 3, "is_complete": false}));
     assert_eq!(bench.export(&[]), before);
+    assert_eq!(bench.export(&["--run", text(&complete[0]["run_id"])]), complete);
 
     bench.release();
     let rows = bench.finish(bench.start(&["run"]), 0).rows;
     assert_eq!((rows.len(), &rows[..1]), (3, &before[..]));
-    assert_eq!(bench.asked("materialize").len(), 2);
+    assert_eq!(bench.asked("materialize").len(), 3);
 }
 
 #[test]
@@ -158,7 +184,14 @@ fn clean_makes_room_on_a_full_disk() {
             cat /dev/zero > small/ballast || true
             $0 export --output-dir small/out > before
             sed -i s/all/last/ metewand.toml
-            $0 clean --output-dir small/out
+            $0 clean --output-dir small/out 2> refusal || {
+                test ! -L small/out/metewand.sqlite
+                $0 export --output-dir small/out | cmp before
+                grep 'no room to compact' refusal
+                mount -o remount,size=5500k small
+                $0 clean --output-dir small/out
+                mount -o remount,size=4m small
+            }
             $0 export --output-dir small/out | cmp before
             test -s before
             test -z \"$(ls $TMPDIR)\"
@@ -167,7 +200,8 @@ fn clean_makes_room_on_a_full_disk() {
             $0 run --output-dir small/out
             mv small/out .metewand",
         );
-        assert_mentions(&run.output.stdout, &["status 3", "freed"]);
+        assert_mentions(&run.output.stdout, &["status 3", "attempts and freed"]);
+        assert_eq!(run.output.stdout.contains("no room to compact"), size == 60_000);
         assert_eq!(column(&run.rows, "/status"), vec!["ok"; 6 * repetitions]);
         assert_eq!(extract(&bench, &run.rows[0], 5), Ok(5));
     }

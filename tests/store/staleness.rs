@@ -80,12 +80,27 @@ fn each_kind_of_source_is_named_until_the_next_run() {
 #[test]
 fn a_copied_benchmark_is_held_against_its_own_sources() {
     let bench = measured();
+    bench.start(&["run", "--output-dir", "out/results"]).wait(0);
     let copy = bench.home().join("copy");
     assert!(bench.command("cp").arg("-r").args([&bench.dir, &copy]).status().unwrap().success());
     append(&bench, "judge.py", "\n");
     fs::write(copy.join("solve.py"), "").unwrap();
-    let status = bench.json(&["status", copy.to_str().unwrap()]);
-    assert_eq!(status["changed_sources"], json!(["solve.py"]));
+    for dir in [".metewand", "out/results"] {
+        let status = bench.json(&["status", "--output-dir", copy.join(dir).to_str().unwrap()]);
+        assert_eq!(status["changed_sources"], json!(["solve.py"]));
+    }
+}
+
+#[test]
+fn a_new_file_that_matches_the_sources_of_a_measured_worker_is_named() {
+    let bench = measured();
+    bench.file("lib/a.txt", "");
+    bench.write(&format!("{MANIFEST}\nimplementations.b.sources = ['lib/*.txt']"));
+    for (measured, changed) in [("a", json!([])), ("b", json!(["lib/new-b.txt"]))] {
+        bench.start(&["run", "-i", measured, "--output-dir", measured]).wait(0);
+        bench.file(&format!("lib/new-{measured}.txt"), "");
+        assert_eq!(bench.json(&["status", "--output-dir", measured])["changed_sources"], changed);
+    }
 }
 
 #[test]
@@ -107,6 +122,9 @@ fn export_says_what_a_smaller_grid_leaves_out_and_how_to_get_it() {
         &["leaves out 4 stored attempts", &format!("--run {id}"), "--reuse"],
     );
     assert!(!remark().contains(MARK));
+    bench.start(&["report"]).wait(0);
+    let page = fs::read_to_string(bench.dir.join("report.html")).unwrap();
+    assert!(page.contains("leaves out 4 stored attempts"));
     assert_eq!(bench.export(&["--run", id]), whole);
 
     bench.start(&["run", "--reuse", "--set", "run.repetitions=1"]).wait(0);

@@ -28,12 +28,18 @@ impl Clean {
         }
         let store = Store::open_as_writer(&self.store.dir())?;
         let benchmark = store.last_run().ok().and_then(|(run, ..)| current_benchmark(&store, &run));
-        let keep = benchmark.map_or(KeepResults::All, |benchmark| benchmark.keep_results);
-        let is_pending = crate::slurm::has_submission(store.dir());
-        let cleaned = store.clean(keep, is_pending)?;
+        let keep =
+            benchmark.filter(|(_, mistakes)| mistakes.is_empty()).map(|(it, _)| it.keep_results);
+        if keep.is_none() {
+            terminal::say(
+                "all files of current results are kept, since the manifest is missing or has mistakes, which `metewand check` shows",
+            );
+        }
+        let submission = crate::slurm::submission_folder(store.dir());
+        let cleaned = store.clean(keep.unwrap_or(KeepResults::All), &submission)?;
         if !cleaned.is_complete {
             terminal::say(
-                "attempts that the next run may need are kept, since the last run did not finish, Slurm tasks are still out, or a merge has replaced the plan",
+                "attempts that are not yet replaced, or that the next run may need, are kept, since the last run did not finish, Slurm tasks are still out, or a merge has replaced the plan",
             );
         }
         let (attempts, bytes) = (cleaned.attempts_dropped, ByteSize(cleaned.bytes_freed));

@@ -10,7 +10,7 @@ use super::destination::write_whole;
 use super::exit::{Exit, WrongUsage};
 use super::options::{StoreOptions, unless_reader_left};
 use crate::export::Format;
-use crate::results::{left_out, staleness, unfinished};
+use crate::results::{remarks, unfinished};
 use crate::store::Store;
 use crate::terminal;
 
@@ -56,8 +56,7 @@ impl Export {
 
 /// Says on standard error why the results may not be the ones that the user expects.
 pub fn warn_of_caveats(store: &Store) -> Result<()> {
-    let caveats = [unfinished(store)?, staleness(store)?, left_out(store)?];
-    caveats.iter().flatten().for_each(|caveat| terminal::warn(caveat));
+    remarks(store, unfinished(store)?)?.iter().for_each(|remark| terminal::warn(remark));
     Ok(())
 }
 

@@ -31,14 +31,11 @@ impl Merge {
                 other.canonicalize().ok().is_none_or(|other| Some(other) != dir.canonicalize().ok())
             })
             .collect();
+        let unmerged =
+            |path: &Path| format!("cannot merge {}; nothing was changed", path.display());
         let mut benchmark = Store::peek(&dir)?.last_run().ok().map(|(run, ..)| run.benchmark);
         for other in &others {
-            examine(other, &mut benchmark).map_err(|error| {
-                WrongUsage(format!(
-                    "cannot merge {}: {error:#}\nNothing was changed.",
-                    other.display()
-                ))
-            })?;
+            examine(other, &mut benchmark).with_context(|| unmerged(other))?;
         }
 
         let store = Store::create(&dir)?;
@@ -48,9 +45,8 @@ impl Merge {
                 let merged = store.absorb(&other, None)?;
                 store.join_view(&other, &merged).map(|()| (merged, other.last_run()))
             };
-            let (merged, last_run) = Store::open(path)
-                .and_then(merge)
-                .with_context(|| format!("cannot merge {}; nothing was changed", path.display()))?;
+            let (merged, last_run) =
+                Store::open(path).and_then(merge).with_context(|| unmerged(path))?;
             added += merged.added;
             if let Some(file) = merged.differing.first() {
                 terminal::warn(&format!(
@@ -90,7 +86,7 @@ fn examine(dir: &Path, benchmark: &mut Option<String>) -> Result<()> {
     let ours = benchmark.get_or_insert_with(|| theirs.clone());
     anyhow::ensure!(
         *ours == theirs,
-        "it holds results of the benchmark `{theirs}`, not of `{ours}`"
+        WrongUsage(format!("it holds results of the benchmark `{theirs}`, not of `{ours}`"))
     );
     store.verify()
 }

@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use super::Exit;
 use super::options::{Output, StoreOptions, explain_hint};
-use crate::results::{State, Tally, changed_sources, left_out, older_than};
+use crate::results::{State, Tally, changed_sources, remarks};
 use crate::slurm;
 use crate::store::Store;
 use crate::terminal;
@@ -34,15 +34,19 @@ impl Status {
         let unattended = slurm::has_submission(&dir).then(|| Store::create(&dir).ok()).flatten();
         let pending = unattended.map(|store| slurm::collect(&store)).transpose()?.flatten();
         let store = self.store.open()?;
-        let (mut tally, changed_sources) = (Tally::of(&store)?, changed_sources(&store)?);
+        let mut tally = Tally::of(&store)?;
         if let Some(pending) = pending {
             terminal::say(pending);
             tally.state = State::Running;
         }
         let hint =
             if tally.failures.is_empty() { String::new() } else { explain_hint(&self.store.dir()) };
-        let remarks = [older_than(&changed_sources), left_out(&store)?].into_iter().flatten();
-        let remarks: String = remarks.map(|remark| terminal::printable(remark) + "\n").collect();
+        // Either of these reads the user's files.
+        let (remarks, changed_sources) = match output {
+            Output::Text => (remarks(&store, None)?, BTreeSet::new()),
+            Output::Json => (Vec::new(), changed_sources(&store)?),
+        };
+        let remarks: String = remarks.iter().map(|it| terminal::printable(it) + "\n").collect();
         let text = || terminal::tally(&tally, None) + &remarks + &hint;
         output.print(|| Document { tally: &tally, changed_sources }, text)?;
         Ok(Exit::Success)

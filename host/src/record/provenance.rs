@@ -86,6 +86,8 @@ pub struct RunRecord {
     pub id: String,
     pub benchmark: String,
     pub manifest: String,
+    /// The relative path from the output directory to the manifest's folder.
+    pub benchmark_from_store: Option<String>,
     /// The `--set` arguments.
     pub overrides: Vec<String>,
     pub started_at: String,

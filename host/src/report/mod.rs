@@ -14,7 +14,7 @@ use serde_json::json;
 
 pub use page::OPENING;
 
-use crate::results::{Summary, Tally, legend, staleness};
+use crate::results::{Summary, Tally, legend, remarks};
 use crate::store::Store;
 use crate::terminal::printable_lines;
 use failures::Failures;
@@ -34,7 +34,7 @@ pub fn html(store: &Store, is_private: bool) -> Result<String> {
     })?;
     let (groups, done) = (summary.finish(), tally.counts.done);
 
-    let mut caveats = Vec::from_iter(tally.caveat().into_iter().chain(staleness(store)?));
+    let mut caveats = remarks(store, tally.caveat())?;
     let (shown, curves) = comparisons::groups(&groups, &mut caveats)?;
     let redaction = (!is_private).then(|| Redaction::new(provenance.runs())).transpose()?;
     let redact = |text: &str| redaction.as_ref().map_or(text.to_owned(), |it| it.text(text));

@@ -21,6 +21,8 @@ pub struct Tally {
 #[strum(serialize_all = "snake_case")]
 pub enum State {
     Running,
+    /// Slurm tasks have not been taken in, whether or not they have ended.
+    Submitted,
     Finished,
     Interrupted,
 }
@@ -105,8 +107,13 @@ pub fn unfinished(store: &Store) -> Result<Option<String>> {
     Ok(Tally::of(store)?.caveat())
 }
 
+/// Why the results may not be the ones that the user expects. `incomplete` is [`Tally::caveat`].
+pub fn remarks(store: &Store, incomplete: Option<String>) -> Result<Vec<String>> {
+    Ok([incomplete, super::staleness(store)?, left_out(store)?].into_iter().flatten().collect())
+}
+
 /// What to say if the store has attempts that are not part of the manifest as last run.
-pub fn left_out(store: &Store) -> Result<Option<String>> {
+fn left_out(store: &Store) -> Result<Option<String>> {
     Ok(store.left_out()?.map(|(count, run)| format!(
         "This leaves out {count} stored attempt{} that the last run did not plan. `--run {run}` reads the latest run that has any, and `metewand run --reuse` with the earlier settings brings them back.",
         if count == 1 { "" } else { "s" }
@@ -120,6 +127,7 @@ impl Tally {
         let state = match finished {
             true => State::Finished,
             false if store.has_another_writer() => State::Running,
+            false if crate::slurm::has_submission(store.dir()) => State::Submitted,
             false => State::Interrupted,
         };
         let counts = Planned { planned: in_view, done: Counts::default() };
@@ -138,8 +146,14 @@ impl Tally {
     /// What to say wherever the results of a run that has not finished are used.
     pub fn caveat(&self) -> Option<String> {
         let (state, planned, done) = (&self.state, self.counts.planned, self.counts.done.total());
+        let remedy = match state {
+            State::Submitted => " `metewand status` takes in the Slurm tasks that have finished.",
+            _ => "",
+        };
         (*state != State::Finished).then(|| {
-            format!("The run is incomplete ({state}): {done} of {planned} attempts are here.")
+            format!(
+                "The run is incomplete ({state}): {done} of {planned} attempts are here.{remedy}"
+            )
         })
     }
 

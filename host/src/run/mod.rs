@@ -183,7 +183,7 @@ impl<'a> Run<'a> {
         let secrets = Secrets::of(&Selection::uniform(benchmark, true).workers(benchmark))?;
         system::allow_open_files(OPEN_FILES * benchmark.jobs as u64);
         let (signals, record) =
-            (Signals::install().context("cannot listen for signals")?, record(order)?);
+            (Signals::install().context("cannot listen for signals")?, record(order, store)?);
         let scratch = Scratch::new(&record.id, store)?;
         let announce = |notice: Notice| match notice {
             Notice::Making(what) => emit(Event::Making(what)),
@@ -272,13 +272,14 @@ impl<'a> Run<'a> {
     }
 }
 
-fn record(order: &Order) -> Result<RunRecord> {
+fn record(order: &Order, store: &Store) -> Result<RunRecord> {
     let (now, machine) = (SystemTime::now(), system::machine()?);
     let whole = order.plan.attempts(order.selection) as u64;
     Ok(RunRecord {
         id: short_id(&(now, std::process::id(), &machine.hostname)),
         benchmark: order.benchmark.name.clone(),
         manifest: order.benchmark.file.to_string_lossy().into_owned(),
+        benchmark_from_store: store.path_to(&order.benchmark.dir),
         overrides: order.overrides.clone(),
         started_at: humantime::format_rfc3339_millis(now).to_string(),
         product_version: env!("CARGO_PKG_VERSION").to_owned(),

@@ -22,8 +22,8 @@ use crate::system::Signals;
 use crate::terminal::{Watch, say, warn};
 use client::Queue;
 pub use request::Request;
-pub use submission::Pending;
 use submission::Submission;
+pub use submission::{Pending, folder as submission_folder};
 
 /// Files are looked at each second. The controller is asked ever more rarely, up to the second.
 const QUERY_INTERVAL: (Duration, Duration) = (Duration::from_secs(5), Duration::from_secs(60));

@@ -1,8 +1,9 @@
 //! Drops all that the results of the manifest as last run do not need.
 
 use std::collections::HashSet;
+use std::path::Path;
 
-use anyhow::{Context as _, Result};
+use anyhow::{Result, bail};
 use metewand_protocol::Digest;
 use rusqlite::OptionalExtension;
 use serde::Serialize;
@@ -14,7 +15,14 @@ use super::{Json, Store, lacks_room};
 use crate::manifest::KeepResults;
 use crate::record::{Attempt, Context, Dataset, Definition, identity};
 
-const DROP_RETIRED: &str = "DELETE FROM attempts WHERE retired";
+/// Spares a run whole, with its resumptions and shards, if it has the latest attempt of a
+/// repetition that is yet to be measured again.
+const DROP_REPLACED: &str = "
+    WITH groups AS (
+        SELECT id AS run, coalesce(record ->> '$.invocation.group', run_id) AS name, record ->> 'started_at' AS started FROM runs),
+    spared AS (
+        SELECT name, max(started) FROM attempts JOIN groups USING (run) GROUP BY series, repetition HAVING sum(NOT retired) = 0)
+    DELETE FROM attempts WHERE retired AND run NOT IN (SELECT run FROM groups WHERE name IN (SELECT name FROM spared))";
 
 const DROP_UNPLANNED: &str = "
     DELETE FROM attempts WHERE id NOT IN (
@@ -44,25 +52,25 @@ pub struct Cleaned {
 
 impl Store {
     /// Keeps the result files that `keep` names. Unless a run has been through the whole plan and
-    /// no Slurm task `is_pending`, attempts that are out of view may be current, and stay.
-    pub fn clean(self, keep: KeepResults, is_pending: bool) -> Result<Cleaned> {
+    /// there is no Slurm `submission`, attempts that are out of view may be current, and stay.
+    pub fn clean(self, keep: KeepResults, submission: &Path) -> Result<Cleaned> {
         let select = "SELECT finished AND surveyed FROM view";
         let is_surveyed = self.connection().query_row(select, [], |row| row.get(0)).optional()?;
-        let is_complete = is_surveyed == Some(true) && !is_pending;
+        let is_complete = is_surveyed == Some(true) && !submission.exists();
         let (dir, attempts, bytes) = (self.dir.clone(), self.count_attempts()?, size(&self.dir));
-        let freed = || bytes.saturating_sub(size(&dir));
-        let shrink = |store: &Self| store.shrink(keep, is_complete);
+        let shrink = || self.shrink(keep, is_complete, submission);
         // On a full disk the first try removes only files, which may make room for the second.
-        let left = match shrink(&self).or_else(|_| shrink(&self)) {
-            Err(error) if lacks_room(&error) => self.rebuild(shrink).with_context(|| {
-                format!("freed {}, but cannot shrink the database", bytesize::ByteSize(freed()))
-            })?,
-            left => {
-                drop(self);
-                left?
-            }
-        };
-        Ok(Cleaned { attempts_dropped: attempts - left, bytes_freed: freed(), is_complete })
+        let left = shrink().or_else(|_| shrink());
+        drop(self);
+        let bytes_freed = bytes.saturating_sub(size(&dir));
+        match left {
+            Err(error) if lacks_room(&error) => bail!(
+                "freed {}, but there is no room to compact the database in {}. No current result is lost\nCompacting needs up to twice the room of what stays in it, there and in TMPDIR. Make that room, or move the folder to another disk, and clean again.",
+                bytesize::ByteSize(bytes_freed),
+                dir.display()
+            ),
+            left => Ok(Cleaned { attempts_dropped: attempts - left?, bytes_freed, is_complete }),
+        }
     }
 
     fn count_attempts(&self) -> Result<i64> {
@@ -70,12 +78,15 @@ impl Store {
     }
 
     /// Gives how many attempts are left.
-    fn shrink(&self, keep: KeepResults, is_complete: bool) -> Result<i64> {
-        // Nothing goes to the disk before the commit.
-        self.connection().execute_batch("PRAGMA cache_spill = off; PRAGMA temp_store = memory")?;
-        self.writing()?.execute_batch(if is_complete { DROP_UNPLANNED } else { DROP_RETIRED })?;
+    fn shrink(&self, keep: KeepResults, is_complete: bool, submission: &Path) -> Result<i64> {
+        // Nothing goes to the disk before the commit, and the database does not grow into the
+        // room that compacting it needs.
+        self.connection().execute_batch(
+            "PRAGMA cache_spill = off; PRAGMA temp_store = memory; PRAGMA wal_autocheckpoint = 0",
+        )?;
+        self.writing()?.execute_batch(if is_complete { DROP_UNPLANNED } else { DROP_REPLACED })?;
         self.write(DROP_RESULTS, (Json(keep), keep.most_points()))?;
-        let needed = self.needed_payloads()?;
+        let needed = self.needed_payloads(submission)?;
         let rows: Vec<[u8; 32]> = self
             .connection()
             .prepare("SELECT digest FROM payloads")?
@@ -91,18 +102,26 @@ impl Store {
             remove_files(&self.dir, |name| name.parse().is_ok_and(|it| !needed.contains(&it)))?;
         }
         committed?;
-        let compact = "PRAGMA cache_spill = on; PRAGMA temp_store = default; VACUUM; PRAGMA wal_checkpoint(TRUNCATE)";
-        self.connection().execute_batch(compact)?;
+        let connection = self.connection();
+        connection.execute_batch("PRAGMA cache_spill = on; PRAGMA temp_store = default")?;
+        // Each `VACUUM` adds the whole database to the log, so one that went through is not repeated.
+        if connection.query_row("PRAGMA freelist_count", [], |row| row.get::<_, bool>(0))? {
+            connection.execute_batch("VACUUM")?;
+        }
+        connection.execute_batch("PRAGMA wal_checkpoint(TRUNCATE)")?;
+        drop(connection);
         self.count_attempts()
     }
 
-    /// The logs and the kept results of all attempts. `on_damage` is told of a result that cannot be listed.
+    /// The logs and the kept results of the attempts that `selection` names after `FROM`.
+    /// `on_damage` is told of a result that cannot be listed.
     pub(super) fn payloads_of_attempts(
         &self,
+        selection: &str,
         on_damage: impl Fn(anyhow::Error) -> Result<()>,
     ) -> Result<HashSet<Digest>> {
         let (mut payloads, mut results, reader) = (HashSet::new(), HashSet::new(), self.reader());
-        self.each("SELECT record FROM attempts", |row| {
+        self.each(&format!("SELECT record FROM {selection}"), |row| {
             let Json::<Attempt>(attempt) = row.get(0)?;
             payloads.extend(attempt.logs);
             results.extend(attempt.points_with_files().iter().map(|point| point.result.clone()));
@@ -118,10 +137,10 @@ impl Store {
     }
 
     /// Also forgets the datasets and builds that are not among them.
-    fn needed_payloads(&self) -> Result<HashSet<Digest>> {
-        let mut needed = self.payloads_of_attempts(|_| Ok(()))?;
+    fn needed_payloads(&self, submission: &Path) -> Result<HashSet<Digest>> {
+        let mut needed = self.payloads_of_attempts("attempts", |_| Ok(()))?;
         // The stores of Slurm tasks link to the payloads that they start from.
-        let entries = walkdir::WalkDir::new(&self.dir).max_depth(4).into_iter().flatten();
+        let entries = walkdir::WalkDir::new(submission).into_iter().flatten();
         let links = entries.filter(|entry| entry.path_is_symlink());
         needed.extend(links.filter_map(|link| link.file_name().to_str()?.parse::<Digest>().ok()));
         let definitions = self.records::<Definition>("SELECT rowid, record FROM definitions")?;
@@ -169,7 +188,7 @@ impl Store {
     }
 }
 
-fn size(dir: &std::path::Path) -> u64 {
+fn size(dir: &Path) -> u64 {
     let is_ours = |entry: &walkdir::DirEntry| {
         entry.depth() != 1 || entry.file_name().to_string_lossy().starts_with("metewand")
     };

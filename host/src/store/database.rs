@@ -39,15 +39,28 @@ pub enum Locking {
 
 /// Opens the database in `dir` as its writer. It is created, or brought to the current format.
 pub fn open_to_write(dir: &Path, locking: Locking) -> Result<Connection> {
-    let (connection, has_checksums) = connect(dir, OpenFlags::SQLITE_OPEN_CREATE, locking)?;
-    let format = format(&connection)?;
-    checksums::reserve_room(&connection)?;
-    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL")?;
-    if format == Some(1) || !has_checksums {
-        match add_checksums(&connection, has_checksums) {
-            // The store stays as it is, so that `clean` can make room.
-            Err(error) if super::lacks_room(&error) => return Ok(connection),
-            added => added?,
+    let open = || -> Result<_> {
+        let connection = connect(dir, OpenFlags::SQLITE_OPEN_CREATE, locking)?;
+        let format = format(&connection)?;
+        let pages: i64 = connection.query_row("PRAGMA page_count", [], |row| row.get(0))?;
+        let is_without_room = pages > 0 && !checksums::has_room(&connection)?;
+        checksums::reserve_room(&connection)?;
+        // The last of these is a read, which opens the log.
+        connection.execute_batch(
+            "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA user_version",
+        )?;
+        Ok((connection, format, is_without_room))
+    };
+    let (connection, format, is_without_room) = open()?;
+    checksums::enable_in_log(&connection);
+    if is_without_room {
+        match connection.execute_batch("VACUUM").map_err(Into::into) {
+            // The store stays without checksums, so that `clean` can make room.
+            Err(error) if super::lacks_room(&error) => {
+                drop(connection);
+                return Ok(open()?.0);
+            }
+            rewritten => rewritten?,
         }
     }
     if format != Some(FORMAT) {
@@ -57,20 +70,10 @@ pub fn open_to_write(dir: &Path, locking: Locking) -> Result<Connection> {
     Ok(connection)
 }
 
-/// Writes every page anew. They stay in the log until the connection adds checksums.
-fn add_checksums(connection: &Connection, is_enabled: bool) -> Result<()> {
-    let rewritten = connection.execute_batch("PRAGMA wal_autocheckpoint = 0; VACUUM");
-    connection.execute_batch("PRAGMA wal_autocheckpoint = 1000").and(rewritten)?;
-    if !is_enabled {
-        checksums::enable(connection, |_| true);
-    }
-    Ok(connection.execute_batch("PRAGMA wal_checkpoint")?)
-}
-
 /// Opens the database in `dir` as it stands now. None if it is empty.
 pub fn open_to_read(dir: &Path) -> Result<Option<Connection>> {
     let begin = |dir: &Path, locking| -> Result<_> {
-        let (connection, _) = connect(dir, OpenFlags::empty(), locking)?;
+        let connection = connect(dir, OpenFlags::empty(), locking)?;
         connection.set_db_config(SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, locking == Locking::None)?;
         connection.execute_batch("PRAGMA query_only = true; BEGIN")?;
         Ok(format(&connection)?.map(|_| connection))
@@ -106,14 +109,13 @@ pub fn spare_log(connection: &Connection, dir: &Path) {
     }
 }
 
-/// Also gives whether the connection writes and checks checksums.
-fn connect(dir: &Path, flags: OpenFlags, locking: Locking) -> Result<(Connection, bool)> {
+fn connect(dir: &Path, flags: OpenFlags, locking: Locking) -> Result<Connection> {
     let flags = flags | OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let vfs = if locking == Locking::None { "unix-none" } else { "unix" };
     // An absolute path is never taken for a URI.
     let path = std::path::absolute(dir.join(DATABASE))?;
     let connection = Connection::open_with_flags_and_vfs(path, flags, vfs)?;
-    let has_checksums = checksums::enable(&connection, |header| {
+    checksums::enable(&connection, |header| {
         let number = |at: usize| i32::from_be_bytes(std::array::from_fn(|i| header[at + i]));
         // The pages of a later format, or of another program, may end in something else.
         let is_known = number(60) <= FORMAT && [0, APPLICATION_ID].contains(&number(68));
@@ -124,7 +126,7 @@ fn connect(dir: &Path, flags: OpenFlags, locking: Locking) -> Result<(Connection
     if locking != Locking::Shared {
         connection.execute_batch("PRAGMA locking_mode = EXCLUSIVE")?;
     }
-    Ok((connection, has_checksums))
+    Ok(connection)
 }
 
 /// The format of a store that we can read. None for an empty database.

@@ -3,12 +3,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use anyhow::{Context as _, Result, ensure};
+use anyhow::{Context as _, Result};
 use metewand_protocol::Digest;
 use rusqlite::OptionalExtension;
 use rusqlite::types::Value;
 
-use super::{Json, Memo, Store};
+use super::payloads::DamagedPayload;
+use super::{IN_VIEW, Json, Memo, Store};
+use crate::manifest::KeepResults;
 use crate::record::{RunRecord, SeenStamps};
 
 /// Of two series in the same place of the plan that share a repetition and a kind of machine,
@@ -34,10 +36,10 @@ pub struct Merged {
 }
 
 impl Store {
-    /// Reads all of the store, and fails if any of it is not as it was written.
+    /// Fails if the database, or a file or log of an attempt in view, is not as it was written.
     pub fn verify(&self) -> Result<()> {
         super::database::check(&self.connection())?;
-        let payloads = self.payloads_of_attempts(Err)?;
+        let payloads = self.payloads_of_attempts(IN_VIEW, Err)?;
         payloads.into_iter().try_for_each(|digest| self.copy_payload(digest, std::io::sink()))
     }
 
@@ -124,17 +126,23 @@ impl Store {
         known: &HashSet<i64>,
         merged: &mut Merged,
     ) -> Result<()> {
-        let mut present = HashSet::new();
+        let kept = |row: &rusqlite::Row| {
+            row.get::<_, Option<Json<_>>>("kept").map(|it| it.map_or(KeepResults::All, |it| it.0))
+        };
+        let mut present = HashMap::new();
         if !known.is_empty() {
-            self.each(&format!("SELECT attempt_id FROM attempts WHERE run IN (SELECT value FROM json_each('{}'))", serde_json::json!(known)), |row| {
-                present.insert(row.get::<_, String>(0)?);
+            self.each(&format!("SELECT attempt_id, id, record -> 'kept_results' AS kept FROM attempts WHERE run IN (SELECT value FROM json_each('{}'))", serde_json::json!(known)), |row| {
+                present.insert(row.get::<_, String>(0)?, (row.get::<_, i64>(1)?, kept(row)?));
                 Ok(())
             })?;
         }
-        other.each("SELECT attempt_id, status, over_limit, limits, record, run, series, repetition, retired FROM attempts ORDER BY id", |row| {
+        other.each("SELECT attempt_id, status, over_limit, limits, record, run, series, repetition, retired, record -> 'kept_results' AS kept FROM attempts ORDER BY id", |row| {
             let [id, status, over_limit, limits, record] = values(row)?;
-            if present.contains(row.get_ref(0)?.as_str()?) {
-                return Ok(());
+            match present.get(row.get_ref(0)?.as_str()?) {
+                // `other` still has result files that `clean` has dropped here.
+                Some(&(id, ours)) if ours < kept(row)? => return self.write("UPDATE attempts SET record = ? WHERE id = ?", (record, id)),
+                Some(_) => return Ok(()),
+                None => {}
             }
             let (run, series, repetition) = (place(&merged.runs, row.get(5)?)?, place(&merged.series, row.get(6)?)?, row.get::<_, u32>(7)?);
             let is_retired = row.get(8)? || !self.yields_place(series, repetition, run)?;
@@ -160,16 +168,17 @@ impl Store {
         Ok(standing.is_none_or(|(_, yields)| yields))
     }
 
+    /// Leaves out damaged payloads. [`Self::verify`] tells whether a result in view needs one.
     fn absorb_payloads(&self, other: &Self) -> Result<()> {
         other.each("SELECT digest, bytes FROM payloads", |row| {
-            let expected = Digest::from(row.get::<_, [u8; 32]>(0)?);
-            ensure!(
-                self.keep_bytes(row.get_ref(1)?.as_blob()?)? == expected,
-                "its payload {expected} is damaged"
-            );
-            Ok(())
+            let staged = self.stage_bytes(row.get(1)?)?;
+            let is_intact = staged.digest == Digest::from(row.get::<_, [u8; 32]>(0)?);
+            if is_intact { self.keep(staged).map(drop) } else { Ok(()) }
         })?;
-        other.payload_files().try_for_each(|digest| self.copy_from(other, digest))
+        other.payload_files().try_for_each(|digest| match self.copy_from(other, digest) {
+            Err(error) if error.is::<DamagedPayload>() => Ok(()),
+            copied => copied,
+        })
     }
 
     /// Adds the view of `other` to ours if both are of the same plan, and else takes the later.
@@ -179,7 +188,7 @@ impl Store {
             |ours: &RunRecord| (&ours.started_at, &ours.id) < (&theirs.started_at, &theirs.id);
         match &ours {
             Some(ours) if ours.plan == theirs.plan => {}
-            Some(ours) if !is_later(ours) => return Ok(()),
+            Some(ours) if !is_later(ours) => return self.write("UPDATE view SET surveyed = 0", []),
             _ => {
                 self.clear_plan()?;
                 self.write("DELETE FROM view", [])?;
@@ -191,16 +200,16 @@ impl Store {
                 (row.get::<_, i64>(0)?, place(&merged.series, row.get(1)?)?, row.get::<_, i64>(2)?),
             )
         })?;
-        other.each("SELECT run FROM view", |row| {
-            let insert = "INSERT INTO view VALUES (1, ?1, ?2, 0, ?4) ON CONFLICT DO UPDATE SET attempts = max(attempts, ?2), run = iif(?3, ?1, run)";
-            self.write(insert, (place(&merged.runs, row.get(0)?)?, theirs.whole as i64, ours.as_ref().is_some_and(is_later), ours.is_none()))
+        other.each("SELECT run, surveyed FROM view", |row| {
+            let insert = "INSERT INTO view VALUES (1, ?1, ?2, 0, ?4 AND ?5) ON CONFLICT DO UPDATE SET attempts = max(attempts, ?2), run = iif(?3, ?1, run), surveyed = surveyed AND ?5";
+            self.write(insert, (place(&merged.runs, row.get(0)?)?, theirs.whole as i64, ours.as_ref().is_some_and(is_later), ours.is_none(), row.get::<_, bool>(1)?))
         })
     }
 
     /// Counts what is now in view, and commits.
     pub fn conclude_merge(&self) -> Result<()> {
         self.write(DROP_OUTDATED, [])?;
-        self.write(&format!("UPDATE view SET attempts = max(attempts, count), finished = count >= attempts FROM ({})", super::IN_VIEW), [])?;
+        self.write(&format!("UPDATE view SET attempts = max(attempts, count), finished = count >= attempts FROM (SELECT count(*) AS count FROM {IN_VIEW})"), [])?;
         self.commit()?;
         self.sync()
     }

@@ -9,7 +9,6 @@ mod memos;
 mod merge;
 mod payloads;
 mod read;
-mod rebuild;
 mod seed;
 mod snapshot;
 mod undo;
@@ -31,7 +30,9 @@ pub use payloads::StagedPayload;
 pub use read::{Found, Stored};
 pub use write::Recorder;
 
-const IN_VIEW: &str = "SELECT count(*) AS count FROM planned JOIN attempts USING (series) WHERE repetition < repetitions AND NOT retired";
+/// The attempts of the manifest as last run, to follow `FROM`.
+const IN_VIEW: &str =
+    "planned JOIN attempts USING (series) WHERE repetition < repetitions AND NOT retired";
 
 pub struct Store {
     dir: PathBuf,
@@ -94,7 +95,6 @@ impl Store {
             }
             let lock = lock::acquire(dir)?;
             payloads::remove_files(dir, |name| name.starts_with(payloads::PARTIAL))?;
-            rebuild::move_back(dir)?;
             let connection = connect(&|| open_under(&lock, dir))?;
             Ok(Self::with(dir, connection, Some(lock)))
         };
@@ -143,6 +143,16 @@ impl Store {
 
     pub fn dir(&self) -> &Path {
         &self.dir
+    }
+
+    /// The relative path from the output directory to another folder.
+    pub fn path_to(&self, folder: &Path) -> Option<String> {
+        let (from, to) = (self.dir.canonicalize().ok()?, folder.canonicalize().ok()?);
+        let (up, down) = from
+            .ancestors()
+            .enumerate()
+            .find_map(|(up, it)| Some((up, to.strip_prefix(it).ok()?)))?;
+        Some("../".repeat(up) + down.to_str()?)
     }
 
     /// Whether a canonical path is one of its files, or may become one.
@@ -199,9 +209,8 @@ impl Store {
 
     /// Makes what was committed survive a power cut.
     fn sync(&self) -> Result<()> {
-        let database = self.connection().path().map_or(self.dir.join(DATABASE), PathBuf::from);
         // SQLite holds no lock on this file, so closing it again releases none.
-        File::open(database.with_file_name(LOG))?.sync_data()?;
+        File::open(self.dir.join(LOG))?.sync_data()?;
         Ok(())
     }
 }

@@ -78,7 +78,10 @@ impl Observer for Recorder<'_> {
             Event::HandedOver { attempts } => {
                 // Making the datasets may have shown more results to be current than the survey could.
                 store.write(
-                    &format!("UPDATE view SET attempts = ? + ({})", super::IN_VIEW),
+                    &format!(
+                        "UPDATE view SET attempts = ? + (SELECT count(*) FROM {})",
+                        super::IN_VIEW
+                    ),
                     [*attempts as i64],
                 )?;
                 return store.commit().and_then(|()| store.sync());
