@@ -85,6 +85,8 @@ fn the_host_the_user_and_their_paths_are_left_out_unless_asked_for() {
     let source = "
 def lost(model):
     print('ada.l ran -I/home/bob/thesis/include and read /usr/share/dict/words')
+    print('\\x1b[31m/home/bob/thesis/a', repr('\\n/home/bob/thesis/b'), '/lustre/home/bob/thesis/c')
+    print('/home/bob/n=1,m=2/thesis/d', f'run_{__import__(\"os\").uname()[1]}_1.log', 'of_ada.l_1')
     open(model)";
     bench.file("bench.py", format!("{SOURCE}{source}"));
     bench.file("../private notes/run.sh", "");
@@ -108,6 +110,7 @@ def lost(model):
         "./metewand.toml",
         "~/…/run.sh",
         "~/m.bin",
+        "run_[host]_1.log",
         "[user] ran -I~/…/include",
         "/usr/share/dict/words",
     ];

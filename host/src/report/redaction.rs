@@ -12,7 +12,9 @@ use serde_json::Value;
 use crate::record::RunRecord;
 
 /// The usual home folders, also of whoever measured results that were merged or copied here.
-const HOMES: &str = r"/(?:home|Users)/(?<user>[\w.-]+)|/root";
+const HOMES: &str = r"(?:/[\w.-]+)*?/(?:home\d*|Users)/(?<user>[\w.-]+)|/root";
+/// A colour code, or an escape such as `\n`. Either ends in a letter that is not part of a word.
+const ESCAPE: &str = r"\[[\d;]*[mK]|\\[nrt]";
 /// Names that tell nothing, and may be ordinary words in a log.
 const ANONYMOUS: [&str; 4] = ["", "root", "nobody", "localhost"];
 
@@ -45,9 +47,9 @@ impl Redaction {
         });
         Ok(Self {
             benchmark: whole_folder(&folders)?,
-            below_home: Regex::new(r#"~(?:/[^/\n'"`:,;=]*[^/\s'"`:,;=])+/"#)?,
-            users: Regex::new(&format!(r"\b(?:{})\b", any_of(users)))?,
-            hosts: Regex::new(&format!(r"\b(?:{})\b", any_of(hosts)))?,
+            below_home: Regex::new(r#"~(?:/(?: *[^/\s'"`:,;=]|[,=]\w)+)+/"#)?,
+            users: whole_name(&any_of(users))?,
+            hosts: whole_name(&any_of(hosts))?,
             home,
         })
     }
@@ -61,13 +63,14 @@ impl Redaction {
     pub fn text(&self, text: &str) -> String {
         let text = self.label(&self.benchmark.replace_all(text, "$option.$after"));
         let text = self.below_home.replace_all(&text, "~/…/");
-        let text = self.hosts.replace_all(&text, "[host]");
-        self.users.replace_all(&text, "[user]").into_owned()
+        let text = self.hosts.replace_all(&text, "${before}[host]$after");
+        self.users.replace_all(&text, "${before}[user]$after").into_owned()
     }
 
     pub fn provenance(&self, provenance: &mut Value) {
         for run in provenance["runs"].as_array_mut().into_iter().flatten() {
             run[0]["machine"]["hostname"] = Value::Null;
+            run[0]["benchmark_from_store"] = Value::Null;
         }
         rewrite(provenance, false, &|text| self.text(text));
     }
@@ -91,7 +94,12 @@ pub fn rewrite(value: &mut Value, with_keys: bool, change: &impl Fn(&str) -> Str
 
 /// Finds these folders at the start of a path, which may follow an option such as `-I`.
 fn whole_folder(folders: &str) -> Result<Regex> {
-    Ok(Regex::new(&format!(r"(?<option>\B|\B-\w)(?:{folders})(?<after>$|[^\w.-])"))?)
+    Ok(Regex::new(&format!(r"(?<option>\B|\B-\w|{ESCAPE})(?:{folders})(?<after>$|[^\w.-])"))?)
+}
+
+/// Finds these names as words, or as parts of a name such as `run_NAME_1.log`.
+fn whole_name(names: &str) -> Result<Regex> {
+    Ok(Regex::new(&format!(r"(?<before>\b|_|{ESCAPE})(?:{names})(?:_(?:{names}))*(?<after>\b|_)"))?)
 }
 
 /// An absolute path without a closing slash. Any other gives an empty string.
