@@ -110,3 +110,42 @@ fn the_ranking_metric_keeps_its_name_though_a_value_is_part_of_it() {
     let run = crate::conditions::run_with(&bench, &[("SPLIT", "test")], 0);
     assert_eq!(run.rows[0]["metrics"]["test_error"], 1);
 }
+
+#[test]
+fn no_part_of_it_is_left_where_a_long_exception_is_cut() {
+    let manifest = "implementations.a.grid.shift = [0, 1, 2, 3]";
+    let source = "def solve(shift):
+    raise ValueError('.' * shift * 5 + os.environ['KEY'] * 4000 + '.' * shift * 5)";
+    assert_no_part_is_left(&bench_with(source, &format!("{SOLVER}{PASS}{manifest}")));
+}
+
+#[test]
+#[ignore = "needs R"]
+fn no_part_of_it_is_left_where_r_cuts_a_message_or_a_call() {
+    let manifest = "implementations.a.function = 'solver.R:solve'";
+    let bench = bench_with("", &format!("{PASS}{manifest}"));
+    let source = "fail <- function(key) stop(simpleError(strrep(key, 200)))
+        solve <- function() do.call('fail', list(strrep(Sys.getenv('KEY'), 20)))";
+    bench.file("solver.R", source);
+    assert_no_part_is_left(&bench);
+}
+
+#[track_caller]
+fn assert_no_part_is_left(bench: &Bench) {
+    for row in run_with(bench, &[("KEY", &"Ж".repeat(37))], 1).rows {
+        let told = bench.explain(&row).to_string();
+        assert!(told.contains("<$KEY><$KEY>") && !told.contains('Ж'));
+    }
+}
+
+#[test]
+#[ignore = "needs NumPy"]
+fn it_is_hidden_in_an_array_of_strings_which_stays_readable() {
+    let source = "import numpy\ndef solve(): return {'x': numpy.array([os.environ['KEY'], 'end'])}";
+    let bench = bench_with(source, &format!("{SOLVER}{PASS}"));
+    let run = run_with(&bench, &[("KEY", "MarkOne+é")], 0);
+    bench.start(&["extract", text(&run.rows[0]["attempt_id"]), "--to", "out"]).wait(0);
+    let read = ["-c", "import numpy; print(*numpy.load('out/x.npy'))"];
+    let output = bench.command("python3").args(read).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "<$KEY>*** end\n");
+}

@@ -98,7 +98,7 @@ impl Judge<'_, '_> {
         let mut metrics = widen(data, wide_metrics)?;
         let reason = reason
             .filter(|reason| !reason.trim().is_empty())
-            .map(|reason| one_line(&secrets.hide(&reason)));
+            .map(|reason| one_line(&secrets.hide_in_message(&reason)));
         // The ranking metric's name stands in the manifest, so no part of it is a secret.
         let ranked = context.ranking.as_ref().and_then(|it| metrics.remove_entry(&it.metric));
         secrets.hide_in_object(&mut metrics);

@@ -7,6 +7,7 @@ use metewand_protocol::{FailureCode, Role, WorkerFailure};
 use metewand_runtime::SessionError;
 use nix::sys::signal::Signal;
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::child::{Break, Child};
 use super::{Blueprint, Halt};
@@ -23,8 +24,9 @@ pub fn explain(
     child: &mut Child,
 ) -> Halt {
     let role = blueprint.role();
-    let fault =
-        |failure, deed: String| Fault::of(role, failure, phase, blueprint.secrets.hide(&deed));
+    let fault = |failure, deed: String| {
+        Fault::of(role, failure, phase, blueprint.secrets.hide_in_message(&deed))
+    };
     let last_words = |child: &Child| {
         child.stderr.last_line().map(|line| format!(": {line}")).unwrap_or_default()
     };
@@ -38,6 +40,9 @@ pub fn explain(
             fault(kind, format!("failed: {message}{}", last_words(child))).advice("If that exit status means success, list it under `exit_codes`.")
         }
         SessionError::Failure(WorkerFailure { code, message, mut details }) => {
+            if let Some(Value::String(text)) = details.as_mut().and_then(|details| details.get_mut("traceback")) {
+                *text = blueprint.secrets.hide_in_traceback(text);
+            }
             details.iter_mut().for_each(|details| blueprint.secrets.hide_in_object(details));
             let fault = fault(Failure::WorkerError, if phase == Phase::Hello { format!("could not be loaded: {message}") } else { format!("failed in `{phase}`: {message}") }).code(code);
             Fault { details, ..fault }.advice("The worker reported this itself. Its message and logs say where to look.")

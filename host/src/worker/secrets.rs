@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeSet;
+use std::iter::repeat;
 
 use metewand_protocol::{Digest, json::Object};
 use regex::bytes::{NoExpand, Regex, RegexBuilder};
@@ -18,6 +19,8 @@ const SHORTEST: usize = 4;
 const SHORTEST_IN_BINARY: usize = 8;
 /// The longest escape of a character that is written in ASCII, such as `\\u0026`.
 const LONGEST_ESCAPE: usize = 8;
+/// The SDKs cut long reasons, messages and tracebacks, but none to fewer bytes than these.
+const SHORTEST_CUT: usize = 10_000;
 const STRETCH: u32 = 100_000;
 
 #[derive(Clone, Default)]
@@ -30,6 +33,8 @@ struct Secret {
     mask: String,
     text: String,
     pattern: Regex,
+    /// Finds the text in UTF-32, as in a NumPy array of strings.
+    wide_pattern: Regex,
 }
 
 impl Secrets {
@@ -40,9 +45,14 @@ impl Secrets {
         {
             let texts = BTreeSet::from_iter(value.lines().chain([&*value]).map(str::trim));
             for text in texts.into_iter().filter(|text| text.len() >= SHORTEST) {
-                let pattern: String = text.chars().map(spellings).collect();
-                let pattern = RegexBuilder::new(&pattern).size_limit(usize::MAX).build()?;
-                secrets.push(Secret { mask: format!("<${name}>"), text: text.to_owned(), pattern });
+                let build = |it: String| RegexBuilder::new(&it).size_limit(usize::MAX).build();
+                let wide = utf32(text.chars()).map(|byte| format!(r"(?-u:\x{byte:02x})"));
+                secrets.push(Secret {
+                    mask: format!("<${name}>"),
+                    text: text.to_owned(),
+                    pattern: build(text.chars().map(spellings).collect())?,
+                    wide_pattern: build(wide.collect())?,
+                });
             }
         }
         // One text may hold another.
@@ -66,6 +76,24 @@ impl Secrets {
         String::from_utf8_lossy(&self.hide_in_bytes(text.as_bytes())).into_owned()
     }
 
+    /// For a text whose end a worker may have cut off. A secret that is cut in two is not
+    /// recognized, so as much as it could take up is dropped there.
+    pub fn hide_in_message(&self, text: &str) -> String {
+        let mut hidden = self.hide(text);
+        hidden.truncate(hidden.floor_char_boundary(hidden.len().saturating_sub(self.margin(text))));
+        hidden
+    }
+
+    /// The same, for a text that may have lost either end.
+    pub fn hide_in_traceback(&self, text: &str) -> String {
+        let mut hidden = self.hide_in_message(text);
+        hidden.split_off(hidden.ceil_char_boundary(self.margin(text)))
+    }
+
+    fn margin(&self, text: &str) -> usize {
+        if text.len() < SHORTEST_CUT { 0 } else { self.longest() }
+    }
+
     pub fn hide_in_bytes<'b>(&self, bytes: &'b [u8]) -> Cow<'b, [u8]> {
         let shortest = if self.is_empty() || str::from_utf8(bytes).is_ok() {
             SHORTEST
@@ -73,9 +101,14 @@ impl Secrets {
             SHORTEST_IN_BINARY
         };
         let mut bytes = Cow::Borrowed(bytes);
-        for Secret { mask, pattern, .. } in self.0.iter().filter(|it| it.text.len() >= shortest) {
-            if let Cow::Owned(hidden) = pattern.replace_all(&bytes, NoExpand(mask.as_bytes())) {
-                bytes = Cow::Owned(hidden);
+        for secret in self.0.iter().filter(|it| it.text.len() >= shortest) {
+            // An array's items must keep their size.
+            let padded = secret.mask.chars().chain(repeat('*')).take(secret.text.chars().count());
+            let wide = (&secret.wide_pattern, &Vec::from_iter(utf32(padded))[..]);
+            for (pattern, mask) in [(&secret.pattern, secret.mask.as_bytes()), wide] {
+                if let Cow::Owned(hidden) = pattern.replace_all(&bytes, NoExpand(mask)) {
+                    bytes = Cow::Owned(hidden);
+                }
             }
         }
         bytes
@@ -119,6 +152,10 @@ pub fn unmask_path(path: &str) -> String {
     let names = path.split("<$").skip(1).filter_map(|rest| Some(rest.split_once('>')?.0));
     from_caller(names)
         .fold(path.to_owned(), |path, (name, value)| path.replace(&format!("<${name}>"), &value))
+}
+
+fn utf32(text: impl Iterator<Item = char>) -> impl Iterator<Item = u8> {
+    text.flat_map(|character| u32::from(character).to_le_bytes())
 }
 
 /// A pattern for a character as it stands, and as string literals, JSON and URLs escape it.

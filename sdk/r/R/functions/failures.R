@@ -37,11 +37,14 @@ fail_with_traceback <- function(error, depth) {
   texts <- vapply(calls, function(call) deparse(`attributes<-`(call, NULL), 100L, nlines = 1L), "")
   is_shown <- seq_along(calls) < length(calls) &
     !startsWith(texts, ".handleSimpleError(") & !grepl("^run_(steps|calls)\\(", texts)
-  message <- substr(describe(error), 1L, MAX_REPORT)
+  message <- describe(error)
   place <- c(rev(places[nzchar(places)]), "")[1]
   message <- paste0(sub("(?s)\n.*", "", message, perl = TRUE), place, sub("^[^\n]*", "", message))
+  message <- substr(message, 1L, MAX_REPORT)
+  # A string is never cut in two, since the host would not recognize a part of a secret.
+  texts <- ifelse(nchar(texts) > 200L, sub('".*', "...", substr(texts, 1L, 200L)), texts)
   lines <- c(
-    "Calls (most recent last):", paste0("  ", substr(texts, 1L, 200L), places)[is_shown],
+    "Calls (most recent last):", paste0("  ", texts, places)[is_shown],
     paste("Error:", message)
   )
   traceback <- as_valid_text(paste0(lines, "\n", collapse = ""))
