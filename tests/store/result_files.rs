@@ -184,10 +184,10 @@ fn clean_makes_room_on_a_full_disk() {
             cat /dev/zero > small/ballast || true
             $0 export --output-dir small/out > before
             sed -i s/all/last/ metewand.toml
-            $0 clean --output-dir small/out 2> refusal || {
+            $0 clean --output-dir small/out 2> said
+            ! grep 'no room to compact' said || {
                 test ! -L small/out/metewand.sqlite
                 $0 export --output-dir small/out | cmp before
-                grep 'no room to compact' refusal
                 mount -o remount,size=5500k small
                 $0 clean --output-dir small/out
                 mount -o remount,size=4m small

@@ -42,6 +42,11 @@ impl Clean {
                 "attempts that are not yet replaced, or that the next run may need, are kept, since the last run did not finish, Slurm tasks are still out, or a merge has replaced the plan",
             );
         }
+        if !cleaned.is_compacted {
+            terminal::warn(
+                "there is no room to compact the database, which needs up to twice the room of what stays in it, on its disk and in TMPDIR. No current result is lost. To free more, make that room or move the output directory, and clean again",
+            );
+        }
         let (attempts, bytes) = (cleaned.attempts_dropped, ByteSize(cleaned.bytes_freed));
         output.print(|| &cleaned, || format!("dropped {attempts} attempts and freed {bytes}\n"))?;
         Ok(Exit::Success)

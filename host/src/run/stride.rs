@@ -74,12 +74,38 @@ impl Stride {
         let reading = own.filter(|own| *own <= time && is_believed(own));
         let cpu_time =
             used.cpu_time.map(|it| reading.map_or(it, |own| it.min(own * cores)) / calls);
+        // A wait may have fallen in the round trip, which the worker's reading leaves out.
+        let round_trip = time - reading.unwrap_or(time);
+        let waited = used.waited.map(|it| it.saturating_sub(round_trip) / calls);
         Self {
             time: reading.unwrap_or(time) / calls,
             own_time: own.map(|own| (own / calls).into()),
-            used: Used { cpu_time, waited: used.waited.map(|it| it / calls), ..used },
+            used: Used { cpu_time, waited, ..used },
             calls: (reading.is_some() || calls > 1).then_some(calls.into()),
             ..self
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_wait_before_the_call_began_is_not_taken_for_part_of_it() {
+        let ms = Duration::from_millis;
+        let waited_within = |waited| {
+            let stride = Stride {
+                steps: 1,
+                finished: true,
+                time: ms(5),
+                own_time: Some(ms(2).into()),
+                used: Used { cpu_time: None, waited: Some(waited), peak_memory: None },
+                calls: None,
+                written: None,
+            };
+            stride.for_one_call(1, Trust::WithinBounds, 1).used.waited
+        };
+        assert_eq!([ms(3), ms(4)].map(waited_within), [Some(ms(0)), Some(ms(1))]);
     }
 }

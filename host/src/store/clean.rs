@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use metewand_protocol::Digest;
 use rusqlite::OptionalExtension;
 use serde::Serialize;
@@ -48,6 +48,8 @@ pub struct Cleaned {
     pub bytes_freed: u64,
     /// False if attempts were spared because the next run may need them.
     pub is_complete: bool,
+    /// False if the disk had no room to write the database anew.
+    pub is_compacted: bool,
 }
 
 impl Store {
@@ -61,16 +63,14 @@ impl Store {
         let shrink = || self.shrink(keep, is_complete, submission);
         // On a full disk the first try removes only files, which may make room for the second.
         let left = shrink().or_else(|_| shrink());
+        let is_compacted = !left.as_ref().is_err_and(lacks_room);
+        if !is_compacted && !self.connection().is_autocommit() {
+            self.connection().execute_batch("ROLLBACK")?;
+        }
+        let left = if is_compacted { left? } else { self.count_attempts()? };
         drop(self);
         let bytes_freed = bytes.saturating_sub(size(&dir));
-        match left {
-            Err(error) if lacks_room(&error) => bail!(
-                "freed {}, but there is no room to compact the database in {}. No current result is lost\nCompacting needs up to twice the room of what stays in it, there and in TMPDIR. Make that room, or move the folder to another disk, and clean again.",
-                bytesize::ByteSize(bytes_freed),
-                dir.display()
-            ),
-            left => Ok(Cleaned { attempts_dropped: attempts - left?, bytes_freed, is_complete }),
-        }
+        Ok(Cleaned { attempts_dropped: attempts - left, bytes_freed, is_complete, is_compacted })
     }
 
     fn count_attempts(&self) -> Result<i64> {
