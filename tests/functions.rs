@@ -185,7 +185,7 @@ from .near import ONE
 from data_import import TEN
 def solve():
     import late
-    return {'a': [ONE + TEN + late.HUNDRED, os.path.exists('unused.py')]}",
+    return {'a': [ONE + TEN + late.HUNDRED, 'unused.py' in os.listdir()]}",
     );
     bench.file("random.py", "def solve(): return {'a': 'shadows'}");
     let run = bench.run(
