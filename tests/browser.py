@@ -67,10 +67,12 @@ def saved_text(page):
 
 
 def filtered(page, view, words):
+    """The text of the plots. The notes below them, which depend on timings, are not filtered."""
     page.locator("#filter").focus()
     page.keyboard.type(words)
     expect(page.locator("#filter")).to_have_value(words)
-    text = inspect(page, f"{view} filtered by {words}")
+    inspect(page, f"{view} filtered by {words}")
+    text = "\n".join(page.locator("figure").all_inner_texts())
     page.locator("#filter").fill("")
     return text
 
