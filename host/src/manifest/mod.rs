@@ -107,6 +107,13 @@ pub struct Implementation {
     pub problems: Vec<usize>,
 }
 
+impl Implementation {
+    /// The keys of its `curve`, which every point has.
+    pub fn curve_keys(&self) -> impl Iterator<Item = &str> {
+        self.curve.iter().take(1).flat_map(Object::keys).map(String::as_str)
+    }
+}
+
 /// What judges the content that one role writes.
 #[derive(Deserialize, Serialize)]
 pub struct Checks {

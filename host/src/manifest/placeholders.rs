@@ -61,15 +61,14 @@ pub(super) fn check(
     problems: &[&Problem],
 ) -> Vec<Mistake> {
     let own = &implementation.parameters;
-    let controls = || implementation.curve.iter().take(1).flat_map(|point| point.keys());
+    let others = || BUILT_IN.into_iter().chain(implementation.curve_keys());
     let spaces = || problems.iter().map(|problem| &problem.parameters).chain([own]);
     let mut offered: BTreeSet<_> = spaces().flat_map(|it| it.names().into_keys()).collect();
-    offered.extend(BUILT_IN.into_iter().chain(controls().map(String::as_str)));
+    offered.extend(others());
     let unfilled = |name: &str, problem: &&Problem| {
         let spaces = [own, &problem.parameters];
-        let others = BUILT_IN.into_iter().chain(controls().map(String::as_str));
         let having = spaces.iter().filter(|space| space.has(name)).count();
-        match having + others.filter(|other| *other == name).count() {
+        match having + others().filter(|other| *other == name).count() {
             0 => Some(format!("has no value on the problem `{}`", problem.name)),
             1 if having == 0 || spaces.iter().any(|space| space.always_has(name)) => None,
             1 => Some("has no value in one of the `cases`".to_owned()),

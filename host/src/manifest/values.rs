@@ -6,14 +6,22 @@ use std::fmt;
 use metewand_protocol::json::{self, Object};
 use serde_json::{Value, json};
 
-/// JSON has no number for NaN and the infinities, so each is an object, as in a function's fields.
-pub fn float(number: f64) -> Value {
-    let tagged = |spelling: &str| json!({"$type": "float", "value": spelling});
+/// A float as JSON, with a string for NaN and the infinities. Metrics are stored so.
+pub fn from_float(number: f64) -> Value {
     match number {
-        f64::INFINITY => tagged("Infinity"),
-        f64::NEG_INFINITY => tagged("-Infinity"),
-        _ if number.is_nan() => tagged("NaN"),
+        f64::INFINITY => "Infinity".into(),
+        f64::NEG_INFINITY => "-Infinity".into(),
+        _ if number.is_nan() => "NaN".into(),
         _ => number.into(),
+    }
+}
+
+/// A float as a parameter. NaN and the infinities are objects, as in a function's fields, so that
+/// they differ from strings.
+pub fn float(number: f64) -> Value {
+    match from_float(number) {
+        Value::String(spelling) => json!({"$type": "float", "value": spelling}),
+        finite => finite,
     }
 }
 

@@ -11,10 +11,11 @@ mod tree;
 use metewand_protocol::Digest;
 use serde::Serialize;
 
+pub use crate::manifest::values::from_float;
 pub use attempt::{Attempt, Log, Nanos, Outcome, Status, Stream};
 pub use call::{Call, Cost, first_call_slack, kinds_differ};
 pub use fault::{Failure, Fault, Phase, noun, one_line};
-pub use point::{Point, Quality, StopReason, StoredResult, as_float, from_float};
+pub use point::{Point, Quality, StopReason, StoredResult, as_float};
 pub use provenance::{Definition, Invocation, Machine, PluginRecord, RunRecord, SeenStamps};
 pub use series::{Budget, Context, Label, Limits, Parameter, Series};
 pub use tree::{Dataset, Tree, TreeFile, tree_of};

@@ -25,7 +25,7 @@ pub struct Point {
     /// Why it is invalid.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reason: Option<String>,
-    /// With NaN and the infinities as [`from_float`] spells them.
+    /// With NaN and the infinities as [`super::from_float`] spells them.
     pub metrics: Object,
     pub statistics: Object,
     pub result: StoredResult,
@@ -114,16 +114,6 @@ impl Quality<'_> {
                 Some((one, other)) => (one - other).abs() <= TOLERANCE * other.abs(),
                 None => self.metrics == last.metrics,
             }
-    }
-}
-
-/// A metric as JSON, which has no numbers for NaN and the infinities.
-pub fn from_float(value: f64) -> Value {
-    match value {
-        f64::INFINITY => "Infinity".into(),
-        f64::NEG_INFINITY => "-Infinity".into(),
-        _ if value.is_nan() => "NaN".into(),
-        _ => value.into(),
     }
 }
 

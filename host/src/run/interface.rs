@@ -63,8 +63,7 @@ impl Interface {
             asked(takes.setup_required.as_deref().unwrap_or_default(), &takes.setup_named);
         let mut mistakes =
             self.unbound("the `setup` function", of_setup, &sources, &problem.hidden);
-        let controls = declared.curve.iter().take(1).flat_map(|point| point.keys());
-        sources.push(source("the keys of `curve`", controls));
+        sources.push(source("the keys of `curve`", declared.curve_keys()));
         sources.push(fields("the results of `setup`".to_owned(), &self.gives.setup));
         let asked = asked(&takes.required, &takes.named);
         mistakes.extend(self.unbound("the function", asked, &sources, &problem.hidden));

@@ -63,9 +63,8 @@ impl<'a> Job<'a> {
         for ((declared, blueprint), _) in solvers().zip(&needed.implementations).filter(|it| *it.1)
         {
             let mut names = declared.parameters.names();
-            let controls = declared.curve.iter().take(1).flat_map(|point| point.keys());
             let curve = declared.parameters.key.join("curve");
-            names.extend(controls.map(|name| (name.as_str(), curve.join(name))));
+            names.extend(declared.curve_keys().map(|name| (name, curve.join(name))));
             mistakes.extend(self.untaken(names, &[(blueprint, true)])?);
         }
         Ok(mistakes)
